@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulations.kernels import inlined, kernel
+from simulations.kernels.intrinsics import prefetch
 from simulations.kernels.threads import current_team, for_each, portion
 from theory.arrays import FloatArray, IntArray
 
@@ -102,6 +103,9 @@ def _pack(bits: IntArray, features: IntArray, missing_left: NDArray[np.bool_], k
     """Integers in the order of the floats whose ``bits`` are given."""
     m = len(bits)
     for start in range(0, m, 32):
+        for i in range(start + 32, min(start + 64, m)):  # The processor does not follow a long stride.
+            prefetch(bits[i], np.uint64(features[0]))
+            prefetch(bits[i], np.uint64(features[-1]))
         for k in range(len(features)):
             column, missing = np.uint64(features[k]), -_MISSING if missing_left[k] else _MISSING
             for i in range(np.uint64(start), np.uint64(min(start + 32, m))):

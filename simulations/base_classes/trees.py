@@ -28,10 +28,12 @@ from simulations.base_classes.tree_growth.nodes import (
     RankedColumns,
     Tree,
     add_by_leaf,
+    at_rows,
     place_the_rest,
     prune,
 )
 from simulations.base_classes.tree_growth.sorted_scan import ScanTarget, grow_by_scanning
+from simulations.kernels.threads import current_team
 from simulations.votes.tree_voters import NodeTable, TreeVoters, labelled
 from theory.arrays import FloatArray, IntArray
 from theory.capacities import formulas
@@ -200,14 +202,18 @@ class _TreeLearner(Learner):
         self._outputs: list[FloatArray] = []
 
     def classify(self, weights: FloatArray) -> FloatArray:
-        tree, masses = self._grow_for_classes(weights)
-        if self._sample.n_classes == 2:
-            return self._keep(tree, np.where(masses[:, 1] > masses[:, 0] * BETTER, 1.0, -1.0))
-        return self._keep(tree, (masses * BETTER >= masses.max(axis=1)[:, None]).argmax(axis=1).astype(float))
+        tree = self._grow_for_classes(weights)
+        if (moments := self._grower.moments) is not None and moments.shape[1] == 1:
+            return self._keep(
+                tree, np.where(moments[:, 0] > (BETTER - 1) / 2 * self._grower.masses, 1.0, -1.0)
+            )
+        masses = self._class_weights(tree, weights) if moments is None else moments
+        heaviest = (masses * BETTER >= masses.max(axis=1)[:, None]).argmax(axis=1).astype(float)
+        return self._keep(tree, 2 * heaviest - 1 if self._sample.n_classes == 2 else heaviest)
 
     def rate(self, weights: FloatArray) -> FloatArray:
-        tree, masses = self._grow_for_classes(weights)
-        masses += self._sample.smoothing
+        tree = self._grow_for_classes(weights)
+        masses = self._class_weights(tree, weights) + self._sample.smoothing
         return self._keep(tree, 0.5 * np.log(masses[:, 1] / masses[:, 0]))
 
     def regress(self, response: FloatArray, weights: FloatArray) -> FloatArray:
@@ -238,26 +244,30 @@ class _TreeLearner(Learner):
         table = NodeTable(
             sizes, left, left + 1, columns.feature[column], threshold, ~missing_left, categories
         )
-        outputs = np.concatenate(self._outputs)
+        outputs = np.where(left < 0, np.concatenate(self._outputs), 0.0)
         if n_classes == 2:
             return TreeVoters.of(table, outputs).scaled()
         return TreeVoters.of(table, labelled(outputs.astype(np.int64), n_classes)), np.ones(len(sizes))
 
-    def _grow_for_classes(self, weights: FloatArray) -> tuple[Tree, FloatArray]:
-        """A tree, and each class's weight in each of its leaves."""
+    def _grow_for_classes(self, weights: FloatArray) -> Tree:
         grower, codes, k = self._grower, self._sample.codes, self._sample.n_classes
         if k == 2 and not self._entropy:
             tree = grower.for_numbers(weights, self._signs, signs_only=True)
         else:
             tree = grower.for_classes(weights, codes, k, self._entropy)
         if self._pruned_to:
-            tree = grower.pruned(tree, grower.leaf_sums(tree, codes, k, weights), False, self._pruned_to)
-        return tree, grower.leaf_sums(tree, codes, k, weights)
+            tree = grower.pruned(tree, self._class_weights(tree, weights), False, self._pruned_to)
+        return tree
 
-    def _keep(self, tree: Tree, outputs: FloatArray) -> FloatArray:
+    def _class_weights(self, tree: Tree, weights: FloatArray) -> FloatArray:
+        return self._grower.leaf_sums(tree, self._sample.codes, self._sample.n_classes, weights)
+
+    def _keep(self, tree: Tree, values: FloatArray) -> FloatArray:
         self._trees.append(tree)
-        self._outputs.append(outputs)
-        return outputs.take(self._grower.leaf_of_row)
+        self._outputs.append(values)
+        outputs = np.empty(len(self._signs))
+        at_rows(values, self._grower.leaf_of_row, outputs, current_team())
+        return outputs
 
 
 class Grower:
@@ -265,6 +275,11 @@ class Grower:
 
     After each call ``leaf_of_row`` has every row's leaf in the tree that was returned.
     """
+
+    masses: FloatArray
+    moments: FloatArray | None
+    """The weights and `TreeWorkspace.moments` of that tree's nodes, if its growth left them. They are found
+    by subtraction, so they can tell a leaf's heaviest class, but not how light another is."""
 
     def __init__(self, columns: Columns, max_leaves: int, max_depth: int, min_rows: int) -> None:
         self.max_leaves, self.max_depth, self.min_rows = max_leaves, max_depth, min_rows
@@ -311,13 +326,14 @@ class Grower:
         else:
             response, planes = (truth, truth < 0) if n_classes == 2 else (np.ones(len(truth)), truth)
             target = Target(response, planes.astype(np.uint8), False, self.min_rows)
-            workspace = TreeWorkspace.of(*self._binned, self.max_leaves, n_classes, self.min_rows == 1)
+            workspace = self._workspace(n_classes, self.min_rows == 1)
             self._labelled = truth, target, workspace
         tree = self._new_tree()
         n_nodes = grow_by_histograms(
             self.columns, weights, target, self.max_depth, workspace, tree, self.leaf_of_row
         )
-        return self._finished(tree, n_nodes) if n_nodes else None
+        self.masses, self.moments = workspace.nodes["mass"][:n_nodes], workspace.moments[:n_nodes]
+        return _trimmed(tree, n_nodes) if n_nodes else None
 
     def _histograms_pay(self, n_classes: int) -> bool:
         """A histogram costs as much for a small node as for a large one."""
@@ -342,14 +358,16 @@ class Grower:
         )
         return self._finished(tree, n_nodes)
 
+    def _workspace(self, n_classes: int, same_target: bool) -> TreeWorkspace:
+        return TreeWorkspace.of(*self._binned, len(self.leaf_of_row), self.max_leaves, n_classes, same_target)
+
     def _new_tree(self) -> Tree:
         """Room for a kernel to grow a tree in."""
         size = len(self._unsplit)
         return Tree(self._unsplit.copy(), np.zeros(size, np.int32), np.zeros(size))
 
     def _finished(self, tree: Tree, n_nodes: int) -> Tree:
-        if n_nodes < len(tree.left):
-            tree = Tree._make(array[:n_nodes].copy() for array in tree)
+        tree, self.moments = _trimmed(tree, n_nodes), None
         if self.leaf_of_row[self.leaf_of_row.argmin()] < 0:  # min costs more to call.
             place_the_rest(self.columns, tree, self.leaf_of_row)
         return tree
@@ -364,4 +382,8 @@ class Grower:
 
     @cached_property
     def _regression_workspace(self) -> TreeWorkspace:
-        return TreeWorkspace.of(*self._binned, self.max_leaves, 2, False)
+        return self._workspace(2, False)
+
+
+def _trimmed(tree: Tree, n_nodes: int) -> Tree:
+    return Tree._make(array[:n_nodes].copy() for array in tree) if n_nodes < len(tree.left) else tree

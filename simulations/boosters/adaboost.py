@@ -25,7 +25,7 @@ from simulations.boosters.stagewise import (
     Step,
 )
 from simulations.kernels import inlined, kernel, summing_kernel
-from simulations.kernels.threads import Team, current_team, portion, shared
+from simulations.kernels.threads import Team, block_count, current_team, portion, rows_of, shared
 from simulations.votes.voters import Voters
 from theory.arrays import FloatArray, IntArray
 from theory.checks import look_up
@@ -135,15 +135,17 @@ class _DiscreteRule(Rule):
     def __init__(self, sample: TrainingSet, prior: FloatArray, rivals: int) -> None:
         self.weights, self._sample = prior, sample
         wrong = np.empty(len(prior), dtype=bool)
-        self._state = Weighting(prior, np.log(prior), wrong, np.zeros(1), float(rivals), current_team())
+        sums = np.empty((block_count(len(prior)), 2))
+        self._state = Weighting(prior, np.log(prior), wrong, np.zeros(1), float(rivals), sums, current_team())
 
     @cached_property
     def _labels(self) -> FloatArray:
         return self._sample.signs if self._sample.n_classes == 2 else self._sample.codes.astype(float)
 
     def step(self, outputs: FloatArray) -> Step:
-        np.not_equal(outputs, self._labels, out=self._state.wrong)
-        alpha, error, normalizer = reweight(self._state)
+        alpha, error, normalizer = _weigh_voter(
+            self._state, np.ascontiguousarray(outputs, float), self._labels
+        )
         return Step(alpha, error, normalizer, _stop(alpha))
 
     def run(self, learner: Learner, n_rounds: int) -> Rounds:
@@ -207,15 +209,37 @@ class Weighting(NamedTuple):
     """One number: Σ 2α since the weights were recomputed."""
     rivals: float
     """K − 1 for SAMME, and otherwise 1. A useful voter has an error below rivals / (rivals + 1)."""
+    sums: FloatArray
+    """The wrong and the right weight in each block of rows."""
     team: Team
+
+
+@kernel
+def _weigh_voter(state: Weighting, outputs: FloatArray, labels: FloatArray) -> tuple[float, float, float]:
+    if len(outputs) != len(labels):
+        raise ValueError("a learner must return one value for each row")
+    _compare(state.team, (outputs, labels, state.wrong))
+    return reweight(state)
+
+
+@shared
+def _compare(
+    piece: int, pieces: int, outputs: FloatArray, labels: FloatArray, wrong: NDArray[np.bool_]
+) -> None:
+    start, stop = rows_of(len(wrong), piece, pieces)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        wrong[i] = outputs[i] != labels[i]
 
 
 @kernel
 def reweight(state: Weighting) -> tuple[float, float, float]:
     """Return α, ε and Z, and move the weights on. α is ∞ for a perfect voter and 0 for a useless one."""
-    weights, logs, wrong, spent, rivals, team = state
+    weights, logs, wrong, spent, rivals, sums, team = state
     # Summing afresh each round keeps round-off in the normalizer from building up.
-    wrong_mass, right_mass = _masses(weights, wrong)
+    _sum_blocks(team, (weights, wrong, sums))
+    wrong_mass = right_mass = 0.0
+    for block in range(len(sums)):
+        wrong_mass, right_mass = wrong_mass + sums[block, 0], right_mass + sums[block, 1]
     error = wrong_mass / (wrong_mass + right_mass)
     if error >= rivals / (rivals + 1) - TOLERANCE:
         return 0.0, error, 1.0
@@ -249,7 +273,7 @@ def _rescale(
     down: float,
     step: float,
 ) -> None:
-    start, stop = portion(len(weights), piece, pieces)
+    start, stop = rows_of(len(weights), piece, pieces)
     for i in range(np.uint64(start), np.uint64(stop)):
         erred = wrong[i]
         weights[i] *= up if erred else down
@@ -325,6 +349,15 @@ def _mark_wrong(
         left_hits = np.uint32(left_hits + np.uint32(hit & (label == on_left)))
         right_hits = np.uint32(right_hits + np.uint32(hit & (label == on_right)))
     return int(left_hits), int(right_hits)
+
+
+@shared
+def _sum_blocks(
+    piece: int, pieces: int, weights: FloatArray, wrong: NDArray[np.bool_], sums: FloatArray
+) -> None:
+    for block in range(*portion(len(sums), piece, pieces)):
+        start, stop = rows_of(len(weights), block, len(sums))
+        sums[block, 0], sums[block, 1] = _masses(weights[start:stop], wrong[start:stop])
 
 
 @summing_kernel

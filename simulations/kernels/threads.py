@@ -3,7 +3,7 @@
 numba's own ``prange`` compiles slowly, and its threads outlive the fit, which would make a later fork unsafe.
 Here the fitting thread posts a piece of the loop for each helper, does its own, and takes back any piece that
 no helper has started. So a busy machine delays little, and helpers may leave at any moment. Pieces write to
-different places and no sum crosses them, so the number of threads changes no bit of a result.
+different places and no sum of floats depends on them, so the number of threads changes no bit of a result.
 """
 
 from __future__ import annotations
@@ -97,6 +97,18 @@ def for_each(job: Callable[[Item], object], items: Iterable[Item]) -> None:
 def portion(n: int, piece: int, pieces: int) -> tuple[int, int]:
     """Where a piece of n things starts and stops."""
     return n * piece // pieces, n * (piece + 1) // pieces
+
+
+def block_count(m: int) -> int:
+    """A sum over m rows is taken in so many blocks, whatever the threads, so that they can share it."""
+    return 24 if m >= 2**14 else 1
+
+
+@inlined
+def rows_of(m: int, piece: int, pieces: int) -> tuple[int, int]:
+    """As ``portion``, in runs of 64 rows, so that no two pieces share a word of a bitset."""
+    start, stop = portion((m + 63) >> 6, piece, pieces)
+    return min(64 * start, m), min(64 * stop, m)
 
 
 def shared(function: Callable[..., None]) -> Callable[[Team, tuple[Any, ...]], None]:

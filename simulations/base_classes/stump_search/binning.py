@@ -54,7 +54,7 @@ def bin_columns(columns: Columns, cuts: Sequence[FloatArray], n_classes: int) ->
     """Sort each column and cut it into bins, or into its values if it has few."""
     X, features, missing_left, categorical = columns
     # About √m bins balance the cost of scanning them and of opening some. More columns open fewer.
-    n_bins = math.ceil(min(3 * math.sqrt(len(X)) / len(features) ** 0.2, _MOST_BINS, len(X) / n_classes))
+    n_bins = math.ceil(min(4.5 * math.sqrt(len(X)) / len(features) ** 0.2, _MOST_BINS, len(X) / n_classes))
     order, cuttable = columns.sort(cuts)
     distinct = np.array([np.count_nonzero(column) for column in cuttable])
     if np.any(categorical & (distinct > MAX_CATEGORIES)):
@@ -174,7 +174,7 @@ def add_rows(
                 continue
             for i in range(len(batch)):
                 picked[i] = (batch[i] == np.uint16(c)) & (np.uint8(marked[i]) != spared)
-            n, given = list_picked(picked, len(batch), rows), weights[start:]
+            n, given = list_picked(picked, 0, len(batch), rows), weights[start:]
             for k in range(n):
                 amounts[k] = factor * given[rows[k]]
             # Four columns at once share each row's loads, and hide the wait when rows fall in the same bin.

@@ -26,7 +26,8 @@ from simulations.base_classes.stump_search.binning import (
     sum_sides,
 )
 from simulations.kernels import inlined, kernel, summing_kernel
-from simulations.kernels.threads import portion, shared
+from simulations.kernels.intrinsics import list_bits, picked_bits, walk_extremes
+from simulations.kernels.threads import rows_of, shared
 from theory.arrays import FloatArray, IntArray
 
 TOLERANCE = 1e-12
@@ -60,8 +61,10 @@ class StumpWorkspace(NamedTuple):
     """The splits between bins."""
     bounds: FloatArray
     column_bounds: FloatArray
+    hopeful: NDArray[np.bool_]
+    """Whether each bin of one column may hold the best split."""
     shortlist: IntArray
-    """The bins that may hold the best split."""
+    """Those bins, of every column."""
     inside: Splits
     """The splits inside the bin that is open."""
     opened: FloatArray
@@ -82,7 +85,8 @@ def new_workspace(binned: BinnedColumns, n_channels: int, channels: NDArray[np.u
         between,
         bounds=np.zeros(n_bins),
         column_bounds=np.empty(len(binned.order)),
-        shortlist=np.empty(n_bins + 1, dtype=np.int64),
+        hopeful=np.empty(n_bins + 64, dtype=np.bool_),
+        shortlist=np.empty(n_bins + 64, dtype=np.int64),
         inside=inside,
         opened=np.zeros((n_channels, widest)),
         layers=Layers(channels, np.empty(channels.shape), np.empty(4 * n_bins if len(channels) == 2 else 0)),
@@ -145,20 +149,29 @@ def best_stump(search: StumpWorkspace, criterion: int, smoothing: float) -> tupl
         if column_bounds[j] >= enough:
             if not binned.exact[j]:
                 bound_bins(criterion, left, right, first[j], bounds[first[j] + 1 : first[j + 1]])
-            for k in range(np.uint64(first[j]), np.uint64(first[j + 1])):
-                search.shortlist[np.uint64(n)] = k
-                n += (gains[k] >= enough) | ((bounds[k] >= enough) & binned.mixed[k])
-    for b in search.shortlist[:n]:
-        if binned.mixed[b] and bounds[b] >= enough:
-            gains[b] = max(gains[b], _open(search, criterion, b))
-            enough = max(enough, _within_tolerance(gains[b]))
-    b = 0
-    for candidate in search.shortlist[:n]:
-        if gains[candidate] >= enough:
-            b = candidate
-            break
+            start, size = np.uint64(first[j]), first[j + 1] - first[j]
+            for k in range(np.uint64(size)):
+                inside = (bounds[start + k] >= enough) & binned.mixed[start + k]
+                search.hopeful[k] = (gains[start + k] >= enough) | inside
+            for at in range(0, size, 64):
+                n = list_bits(picked_bits(search.hopeful, at, size), first[j] + at, search.shortlist, n)
+    opened, best_inside = -1, -np.inf
+    # The last turn finds the winner, and opens it again unless it was the last to be opened.
+    for turn in range(n + 1):
+        b = search.shortlist[turn]
+        if turn == n:
+            b = 0
+            for candidate in search.shortlist[:n]:
+                if gains[candidate] >= enough:
+                    b = candidate
+                    break
+        if binned.mixed[b] and (b != opened if turn == n else bounds[b] >= enough):
+            opened, best_inside = b, _open(search, criterion, b)
+            if turn < n:
+                gains[b] = max(gains[b], best_inside)
+                enough = max(enough, _within_tolerance(gains[b]))
     split, place = b, binned.end[b]
-    if binned.mixed[b] and _open(search, criterion, b) >= enough:
+    if b == opened and best_inside >= enough:
         (left, right, gains), split = search.inside, 1
         while gains[split] < enough:
             split += 1
@@ -224,7 +237,7 @@ def _mark_slots(
     pinned: np.uint64,
     marks: NDArray[np.bool_],
 ) -> None:
-    start, stop = portion(len(words), piece, pieces)
+    start, stop = rows_of(len(words), piece, pieces)
     for i in range(np.uint64(start), np.uint64(stop)):
         slot = words[i] & mask
         marks[i] = (slot - least <= most - least) | (slot == pinned)
@@ -301,19 +314,14 @@ def leaf_value(criterion: int, side: FloatArray, b: int, smoothing: float) -> fl
 @inlined
 def bound_columns(criterion: int, binned: BinnedColumns, mass: FloatArray, bounds: FloatArray) -> None:
     """A quick bound on each whole column. Only two-class error has one: it depends on one running sum."""
+    first = binned.first
     for j in range(len(bounds)):
         bounds[j] = np.inf
         if criterion == ERROR and not binned.categorical[j]:
-            surplus = most = least = positive = 0.0
-            start, stop = np.uint64(binned.first[j]), np.uint64(binned.first[j + 1])
-            for b in range(start, stop if binned.exact[j] else start):
-                surplus, positive = surplus + (mass[1, b] - mass[0, b]), positive + mass[1, b]
-                most, least = _larger(most, surplus), _larger(least, -surplus)
-            for b in range(start, start if binned.exact[j] else stop):
-                minus, plus = mass[0, b], mass[1, b]
-                most, least = _larger(most, surplus + plus), _larger(least, minus - surplus)
-                surplus, positive = surplus + (plus - minus), positive + plus
-            negative = positive - surplus
+            overshoot = 0.0 if binned.exact[j] else 1.0
+            most, least, positive, negative = walk_extremes(
+                mass[1], mass[0], first[j], first[j + 1], overshoot
+            )
             bounds[j] = _larger(most - positive, least - negative) + _SLACK * (positive + negative)
 
 

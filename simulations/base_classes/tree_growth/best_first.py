@@ -7,20 +7,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulations.base_classes.tree_growth.binning import Bins, Cells, Target, combine, fill, top_up
-from simulations.base_classes.tree_growth.nodes import LEAST_MASS, NEGLIGIBLE, RankedColumns, Tree
-from simulations.base_classes.tree_growth.splitting import (
-    BEST,
-    NO_SLOT,
-    Leaf,
-    RowArray,
-    SlotArray,
-    SplitWorkspace,
-    best_split,
-    list_members,
-    split_off,
+from simulations.base_classes.tree_growth.binning import (
+    Bins,
+    Cells,
+    Root,
+    RowList,
+    Target,
+    combine,
+    fill,
+    top_up,
 )
-from simulations.kernels import inlined, kernel
+from simulations.base_classes.tree_growth.leaves import Leaves, claim, place, plant, split_off
+from simulations.base_classes.tree_growth.nodes import (
+    LEAST_MASS,
+    NEGLIGIBLE,
+    RankedColumns,
+    Tree,
+    place_the_rest,
+)
+from simulations.base_classes.tree_growth.splitting import BEST, Leaf, SplitWorkspace, best_split
+from simulations.kernels import kernel
+from simulations.kernels.threads import current_team
 from theory.arrays import FloatArray, IntArray
 
 MOST_CANCELLATION = 1e3
@@ -40,15 +47,11 @@ class TreeWorkspace(NamedTuple):
     cells: Cells
     histograms: FloatArray
     """One for each leaf, and then the last tree's root."""
-    spare: FloatArray
-    """One for each helping thread."""
-    held: FloatArray
-    """The weights in that root, if the next tree may start from it."""
-    lacking: FloatArray
-    slot_of_row: SlotArray
-    node_of_slot: IntArray
-    rows: RowArray
-    """A list for each child of a split."""
+    tallies: IntArray
+    root: Root
+    leaves: Leaves
+    lists: tuple[RowList, RowList]
+    """One for each child of a split."""
     nodes: NDArray[np.void]
     moments: FloatArray
     """Each node's Σwz, or the weight of each of its classes."""
@@ -56,23 +59,24 @@ class TreeWorkspace(NamedTuple):
 
     @classmethod
     def of(
-        cls, bins: Bins, cells: Cells, max_leaves: int, n_classes: int, same_target: bool
+        cls, bins: Bins, cells: Cells, m: int, max_leaves: int, n_classes: int, same_target: bool
     ) -> TreeWorkspace:
-        (q, m), n_cells, n_moments = bins.of_row.shape, bins.starts.size, n_classes if n_classes > 2 else 1
-        rows = np.empty((2, -(-max(m, n_cells) // 64) * 64), np.uint32)
-        pieces = len(cells.team)
+        q, n_cells, n_moments = len(bins.starts), bins.starts.size, n_classes if n_classes > 2 else 1
+        room, pieces = -(-max(m, n_cells) // 64) * 64, len(team := current_team())
+        small, large = (
+            RowList(np.empty(room, np.uint32), np.empty((pieces, 2), np.int64), team) for _ in "ab"
+        )
         splitting = SplitWorkspace(
             at_end=np.empty(n_cells - q), inside=np.empty(n_cells - q), masses=np.empty(n_cells),
-            means=np.zeros(n_moments), on_left=np.zeros((pieces, n_moments)),
-            picked=np.empty(rows.shape[1], np.bool_),
-            places=rows[0], members=np.empty((pieces, np.diff(bins.starts).max()), np.uint64),
-            best=np.zeros(1, BEST), team=cells.team,
+            means=np.zeros(n_moments), on_left=np.zeros((pieces, n_moments)), picked=np.empty(room, np.bool_),
+            places=large.rows, members=np.empty((pieces, np.diff(bins.starts).max()), np.uint64),
+            best=np.zeros(1, BEST), team=team,
         )  # fmt: skip
         return cls(
             bins, cells, histograms=np.zeros((max_leaves + 1, n_classes + 2, n_cells)),
-            spare=np.zeros((pieces - 1, n_classes + 2, n_cells)),
-            held=np.zeros(m * same_target), lacking=np.empty(m * same_target),
-            slot_of_row=np.empty(m, np.uint16), node_of_slot=np.zeros(max_leaves, np.int64), rows=rows,
+            tallies=np.empty((pieces, n_classes + 2, n_cells), np.int64),
+            root=Root(np.zeros(m * same_target), np.empty(m * same_target), np.empty(pieces)),
+            leaves=Leaves.of(m, max_leaves, n_moments, team), lists=(small, large),
             nodes=np.zeros(2 * max_leaves, _NODE), moments=np.zeros((2 * max_leaves, n_moments)),
             splitting=splitting,
         )  # fmt: skip
@@ -90,19 +94,16 @@ def grow_by_histograms(
 ) -> int:
     """As ``grow_by_scanning``. Returns 0 if a split gains too little to tell from round-off, as on XOR.
 
-    Each leaf has a slot, which numbers its histogram and marks its rows. The larger child of a split keeps
-    the slot and takes its sums by subtraction, so that most of the work is on the smaller.
+    The larger child of a split keeps its slot and takes its sums by subtraction, so that most of the work is
+    on the smaller. Rows of no weight are placed too.
     """
-    bins, cells, histograms, spare, held, lacking, slot_of_row, node_of_slot, rows, nodes, moments, search = (
-        workspace
-    )
+    bins, cells, histograms, tallies, root, leaves, lists, nodes, moments, search = workspace
     (left, column, threshold), picked, means = tree, search.picked, search.means
-    q, m, size = len(columns.entries), len(weights), len(left)
+    q, size = len(columns.entries), len(left)
     n_rows, slot, depth, last_row = nodes["n_rows"], nodes["slot"], nodes["depth"], nodes["last_row"]
     mass, squares = nodes["mass"], nodes["squares"]
     cancellation, priority = nodes["cancellation"], nodes["priority"]
-    for row in range(m):
-        slot_of_row[row] = 0 if weights[row] > 0 else NO_SLOT
+    plant(leaves.team, (leaves, weights, picked))
     n_nodes, parent, small, large = 1, 0, 0, 0
     while True:
         children, afresh, any_waits = (small, large), True, False
@@ -116,27 +117,24 @@ def grow_by_histograms(
                 afresh = cancellation[parent] > kept * MOST_CANCELLATION
                 cancellation[node] = 1.0 if afresh else cancellation[parent] / kept
             if afresh:
-                if node == large:
-                    n_rows[node] = list_members(slot_of_row, slot[node], picked, rows[k])
-                mine = rows[k, : n_rows[node]]
-                mass[node], squares[node] = _claim(
-                    mine, weights, target, slot_of_row, slot[node], moments[node]
+                n_rows[node], mass[node], squares[node] = claim(
+                    leaves, slot[node], weights, target, lists[k], moments[node]
                 )
-            node_of_slot[slot[node]], last_row[node], impurity = node, -1, squares[node]
+            leaves.node_of_slot[slot[node]], last_row[node], impurity = node, -1, squares[node]
             for moment in moments[node]:
                 impurity -= moment * (moment / mass[node])
             has_room = depth[node] < max_depth and n_rows[node] >= 2 * target.min_rows and n_nodes < size
             waits = has_room and mass[node] >= LEAST_MASS and impurity > NEGLIGIBLE * squares[node]
             priority[node], any_waits = impurity if waits else -np.inf, any_waits or waits
         for k in range(any_waits * (1 + (small != large))):
-            histogram, n, amounts, factor = histograms[slot[children[k]]], n_rows[children[k]], weights, 0.0
-            resumes = n_nodes == 1 and len(held) > 0
+            node, resumes = children[k], n_nodes == 1 and len(root.held) > 0
+            histogram, amounts, factor = histograms[slot[node]], weights, 0.0
             if resumes:
-                (factor, n), amounts = top_up(held, weights, lacking, picked, rows[k]), lacking
+                factor, amounts = top_up(root, weights, picked, lists[k]), root.lacking
             if k and not afresh:
                 combine(histogram, 1.0, histograms[slot[small]], -1.0, target)
             else:
-                fill(histogram, spare, cells, q, rows[k, :n], amounts, target)
+                fill(histogram, tallies, cells, q, lists[k], amounts, mass[node], target)
             if resumes:
                 combine(histogram, 1.0, histograms[-1], factor, target)
                 combine(histograms[-1], 0.0, histogram, 1.0, target)
@@ -149,16 +147,17 @@ def grow_by_histograms(
                 break
             for c in range(len(means)):
                 means[c] = moments[parent, c] / mass[parent]
-            leaf = Leaf(slot_of_row, slot[parent], n_rows[parent], mass[parent])
+            leaf = Leaf(leaves.members[slot[parent]], n_rows[parent], mass[parent])
             gain, column[parent], last_row[parent] = best_split(
-                leaf, histograms[leaf.slot], columns.entries, bins, weights, target, search
+                leaf, histograms[slot[parent]], columns.entries, bins, weights, target, search
             )
             priority[parent] = gain if last_row[parent] >= 0 else -np.inf
         if most == -np.inf:
             break
-        j, n = column[parent], n_rows[parent]
-        leaf = Leaf(slot_of_row, slot[parent], n, mass[parent])
-        n_left, threshold[parent] = split_off(leaf, columns, bins, j, last_row[parent], picked, rows[0])
+        j, n, new = column[parent], n_rows[parent], n_nodes // 2 + 1
+        n_left, threshold[parent] = split_off(
+            leaves, slot[parent], new, n, columns, bins, j, last_row[parent]
+        )
         if most <= 100 * NEGLIGIBLE * squares[parent] or not 0 < n_left < n:
             return 0
         left[parent], priority[parent] = n_nodes, -np.inf
@@ -166,33 +165,8 @@ def grow_by_histograms(
         small, large = (n_nodes, n_nodes + 1) if 2 * n_left <= n else (n_nodes + 1, n_nodes)
         depth[small] = depth[large] = depth[parent] + 1
         n_nodes += 2
-        slot[small], slot[large] = n_nodes // 2, slot[parent]
-    for row in range(m):
-        leaf_of_row[row] = -1 if slot_of_row[row] == NO_SLOT else node_of_slot[slot_of_row[row]]
+        slot[small], slot[large] = new, slot[parent]
+    place(leaves.team, (leaves, leaf_of_row))
+    if n_rows[0] < len(weights):
+        place_the_rest(columns, tree, leaf_of_row)
     return n_nodes
-
-
-@inlined
-def _claim(
-    rows: RowArray,
-    weights: FloatArray,
-    target: Target,
-    slot_of_row: SlotArray,
-    slot: int,
-    moments: FloatArray,
-) -> tuple[float, float]:
-    """Mark the rows with a slot, fill their ``moments``, and return Σw and Σwz²."""
-    mass = moment = squares = 0.0
-    for c in range(len(moments)):
-        moments[c] = 0.0
-    for i in range(len(rows)):
-        row = rows[i]
-        weight, response, slot_of_row[row] = weights[row], target.response[row], slot
-        mass += weight
-        moment += weight * response
-        squares += weight * response * response
-        if len(moments) > 1:
-            moments[target.planes[row]] += weight
-    if len(moments) == 1:
-        moments[0] = moment
-    return mass, squares

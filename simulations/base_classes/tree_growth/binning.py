@@ -4,6 +4,9 @@ A node's histogram has, in each plane, the sum over the left side of the cut at 
 
 With many classes there is a plane for each. Otherwise write each row's weight as w = positive + negative +
 neutral, where w z = positive - negative and |z| ≤ 1, and there is a plane for each part.
+
+Rows are added as integers, in units of 2⁻⁶² of their node's weight. That is finer than a float's round-off
+and faster, and the sums do not depend on how threads share the rows.
 """
 
 from __future__ import annotations
@@ -14,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulations.base_classes.tree_growth.nodes import RANK_SHIFT, EntryArray, RankedColumns
-from simulations.kernels import inlined, kernel, summing_kernel
-from simulations.kernels.intrinsics import add_at, add_pair, list_picked, prefetch
-from simulations.kernels.threads import Team, current_team, for_each, portion, shared
+from simulations.kernels import inlined, kernel
+from simulations.kernels.intrinsics import add_at, add_pair, list_picked, prefetch, size_key, size_of_key
+from simulations.kernels.threads import Team, current_team, for_each, portion, rows_of, shared
 from theory.arrays import FloatArray, IntArray
 
 RowArray = NDArray[np.uint32]
@@ -25,6 +28,8 @@ MOST_BINS, MOST_CELLS = 2**8, 2**16
 """What one byte and two can number."""
 POSITIVE, NEGATIVE, NEUTRAL, COUNT = 0, 1, -2, -1
 _AHEAD = 24
+_WHOLE, _LIGHTEST = 2.0**62, 1e-200
+"""The units in a node's weight, and the least weight for which they neither overflow nor matter."""
 _ROUND_OFF = 2.0**-48
 """A weight that a histogram holds to within this share is not added to."""
 
@@ -33,21 +38,20 @@ class Cells(NamedTuple):
     """Where each row adds to a histogram, in which bin b of column j is cell (b + 1) · columns + j."""
 
     listed: NDArray[np.uint16]
-    """For each thread, the cells in its columns of one row after another."""
+    """The cells of one row after another."""
     row_starts: NDArray[np.uint64]
-    """For each thread, where each row starts. Empty if no cell is omitted, as the rows are then even."""
+    """Where each row starts. Empty if no cell is omitted, as the rows are then even."""
     omitted: IntArray
     """Crowded cells, which are not listed. Each holds what its column lacks of the whole."""
     complete: int
     """A column that omits none."""
     anchors: IntArray
     """For each categorical column, its cell of missing values if they go left, and else its cell below 0."""
-    team: Team
 
 
 class Bins(NamedTuple):
     of_row: NDArray[np.uint8]
-    """Shape (columns, rows)."""
+    """Shape (columns, rows rounded up to 64)."""
     starts: IntArray
     """Shape (columns, bins + 1): where each run starts among the column's entries."""
     mixed: bool
@@ -69,9 +73,8 @@ def binned(columns: RankedColumns, n_bins: int) -> tuple[Bins, Cells]:
     """The runs are short at the ends, where a few rows move the gain most."""
     q, m = columns.entries.shape
     marks = m * np.sin(np.linspace(0, np.pi / 2, n_bins + 1)[1:]) ** 2
-    of_row, starts = np.empty((q, m), np.uint8), np.full((q, n_bins + 1), m)
-    team, used = current_team(), np.empty(q, np.int64)
-    pieces, marks = len(team), np.ceil(marks)
+    of_row, starts = np.zeros((q, -(-m // 64) * 64), np.uint8), np.full((q, n_bins + 1), m)
+    pieces, marks, used = len(current_team()), np.ceil(marks), np.empty(q, np.int64)
     parts = [slice(*portion(q, piece, pieces)) for piece in range(pieces)]
     for_each(lambda part: _cut(columns.entries[part], marks, of_row[part], starts[part], used[part]), parts)
     mixed = bool(
@@ -83,14 +86,12 @@ def binned(columns: RankedColumns, n_bins: int) -> tuple[Bins, Cells]:
     omits, complete = 3 * crowd > m, int(crowd.argmin())
     omits[complete] = False
     omits &= crowd[omits].sum() > 8 * m
-    listed = np.empty((pieces, max(int((m - crowd * omits)[part].sum()) for part in parts) + 1), np.uint16)
-    row_starts, omitted = np.zeros((pieces, (m + 1) * omits.any()), np.uint64), np.where(omits, fullest, 0)
-    for_each(
-        lambda k: _list(of_row, *portion(q, k, pieces), omitted, listed[k], row_starts[k]), range(pieces)
-    )
+    listed = np.empty(int((m - crowd * omits).sum()) + 1, np.uint16)
+    row_starts = np.zeros((m + 1) * omits.any(), np.uint64)
+    _list(of_row, m, np.where(omits, fullest, 0), listed, row_starts)
     anchors = (np.arange(q) + q * (columns.entries[:, 0] >> RANK_SHIFT == 0))[columns.categorical]
     bins = Bins(of_row, np.ascontiguousarray(starts[:, : used.max() + 1]), mixed)
-    return bins, Cells(listed, row_starts, fullest[omits], complete, anchors, team)
+    return bins, Cells(listed, row_starts, fullest[omits], complete, anchors)
 
 
 @kernel
@@ -121,15 +122,14 @@ def _cut(
 @kernel
 def _list(
     of_row: NDArray[np.uint8],
-    low: int,
-    high: int,
+    m: int,
     omitted: IntArray,
     listed: NDArray[np.uint16],
     row_starts: NDArray[np.uint64],
 ) -> None:
     q, n = len(of_row), np.uint64(0)
-    for row in range(of_row.shape[1]):
-        for j in range(np.uint64(low), np.uint64(high)):
+    for row in range(m):
+        for j in range(np.uint64(q)):
             listed[n] = cell = (of_row[j, row] + 1) * q + np.int64(j)
             n += np.uint64(cell != omitted[j])
         if len(row_starts):
@@ -147,60 +147,75 @@ class Target(NamedTuple):
     min_rows: int
 
 
+class RowList(NamedTuple):
+    """Some rows in increasing order. Each thread lists its own, in a span of ``rows``."""
+
+    rows: RowArray
+    spans: IntArray
+    """Shape (threads, 2)."""
+    team: Team
+
+
 @inlined
 def fill(
     histogram: FloatArray,
-    spare: FloatArray,
+    tallies: IntArray,
     cells: Cells,
     q: int,
-    rows: RowArray,
+    listed: RowList,
     weights: FloatArray,
+    mass: float,
     target: Target,
 ) -> None:
-    """The histogram of some rows over q columns. Each helping thread fills a ``spare`` one."""
-    _add_rows(cells.team, (histogram, spare, cells, q, rows, weights, target))
-    for piece in range(len(spare)):
-        combine(histogram, 1.0, spare[piece], 1.0, target)
+    """The histogram over q columns of some rows, which weigh ``mass`` or less. Each thread has a tally."""
+    unit = max(mass, _LIGHTEST) / _WHOLE
+    _add_rows(listed.team, (tallies, cells, q, listed, weights, 1 / unit, target))
     for plane in range(len(histogram)):
         if _in_use(plane - len(histogram), target):
+            tally, size = tallies[0, plane], 1.0 if plane - len(histogram) == COUNT else unit
+            for piece in range(1, len(tallies)):
+                for k in range(len(tally)):
+                    tally[k] += tallies[piece, plane, k]
+            for k in range(len(tally)):
+                histogram[plane, k] = size * tally[k]
             _accumulate(histogram[plane], cells, q)
 
 
 @shared
 def _add_rows(
     piece: int,
-    pieces: int,
-    whole: FloatArray,
-    spare: FloatArray,
+    _: int,
+    tallies: IntArray,
     cells: Cells,
     q: int,
-    rows: RowArray,
+    listed: RowList,
     weights: FloatArray,
+    scale: float,
     target: Target,
 ) -> None:
-    histogram = spare[piece - 1] if piece else whole
-    listed, row_starts, (low, high) = cells.listed[piece], cells.row_starts[piece], portion(q, piece, pieces)
-    for plane in range(len(histogram)):
-        if _in_use(plane - len(histogram), target):
-            for k in range(histogram.shape[1]):
-                histogram[plane, k] = 0.0
-    neutral, counts, last, width = histogram[NEUTRAL], histogram[COUNT], len(rows) - 1, np.uint64(high - low)
+    tally, rows = tallies[piece], listed.rows[listed.spans[piece, 0] : listed.spans[piece, 1]]
+    for plane in range(len(tally)):
+        if _in_use(plane - len(tally), target):
+            for k in range(tally.shape[1]):
+                tally[plane, k] = 0
+    neutral, counts, last, width = tally[NEUTRAL], tally[COUNT], len(rows) - 1, np.uint64(q)
+    places, row_starts = cells.listed, cells.row_starts
     for i in range(len(rows)):
         row, soon = rows[i], np.uint64(rows[np.uint64(min(i + _AHEAD, last))])
         start, stop, coming = row * width, row * width + width, soon * width
         if len(row_starts):
             prefetch(row_starts, np.uint64(rows[np.uint64(min(i + 2 * _AHEAD, last))]))
             start, stop, coming = row_starts[row], row_starts[np.uint32(row + 1)], row_starts[soon]
-        prefetch(listed, coming)
-        prefetch(listed, coming + stop - start)
+        prefetch(places, coming)
+        prefetch(places, coming + stop - start)
         prefetch(weights, soon)
-        part = weights[row]
+        whole = part = np.int64(scale * weights[row] + 0.5)
         if target.has_neutral:
-            part *= abs(target.response[row])
-            add_at(neutral, listed, start, stop, weights[row] - part)
-        add_at(histogram[target.planes[row]], listed, start, stop, part)
+            part = np.int64(scale * weights[row] * abs(target.response[row]) + 0.5)
+            add_at(neutral, places, start, stop, whole - part)
+        add_at(tally[target.planes[row]], places, start, stop, part)
         if target.min_rows > 1:
-            add_at(counts, listed, start, stop, 1.0)
+            add_at(counts, places, start, stop, 1)
 
 
 @inlined
@@ -239,23 +254,54 @@ def combine(whole: FloatArray, factor: float, part: FloatArray, sign: float, tar
                 whole[plane, k] = factor * whole[plane, k] + sign * part[plane, k]
 
 
-@summing_kernel
-def top_up(
-    held: FloatArray, weights: FloatArray, lacking: FloatArray, picked: NDArray[np.bool_], rows: RowArray
-) -> tuple[float, int]:
-    """The factor that takes ``held`` closest to ``weights``, and how many rows, listed, then lack any.
+class Root(NamedTuple):
+    """What lets the next tree's root start from the last one's histogram. It is empty if none may."""
+
+    held: FloatArray
+    """The weights in that histogram."""
+    lacking: FloatArray
+    factors: FloatArray
+    """One for each thread."""
+
+
+@inlined
+def top_up(root: Root, weights: FloatArray, picked: NDArray[np.bool_], listed: RowList) -> float:
+    """The factor that takes the held weights closest to ``weights``. The rows that then lack any are listed.
 
     After a ±1 round those are only the wrong rows. Nothing is taken away, so round-off is never magnified.
     """
+    _find_factors(listed.team, (root, weights))
     factor = 1e300
-    for i in range(len(weights)):
-        ratio = weights[i] / (held[i] if held[i] > 0 else 1.0)
-        ratio = ratio if held[i] > 0 else 1e300
-        factor = ratio if ratio < factor else factor
+    for each in root.factors:
+        factor = min(factor, each)
     factor = factor if factor < 1e3 else 0.0
-    for i in range(len(weights)):
+    _list_lacking(listed.team, (root, weights, factor, picked, listed))
+    return factor
+
+
+@shared
+def _find_factors(piece: int, pieces: int, root: Root, weights: FloatArray) -> None:
+    start, stop = rows_of(len(weights), piece, pieces)
+    least = size_key(1e300)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        least = min(least, size_key(weights[i] / root.held[i]))
+    root.factors[piece] = size_of_key(least)
+
+
+@shared
+def _list_lacking(
+    piece: int,
+    pieces: int,
+    root: Root,
+    weights: FloatArray,
+    factor: float,
+    picked: NDArray[np.bool_],
+    listed: RowList,
+) -> None:
+    (held, lacking, _), (start, stop) = root, rows_of(len(weights), piece, pieces)
+    for i in range(np.uint64(start), np.uint64(stop)):
         weight, scaled = weights[i], factor * held[i]
         lacking[i] = lack = weight - scaled
         picked[i] = short = lack > _ROUND_OFF * weight
         held[i] = weight if short else scaled
-    return factor, list_picked(picked, len(weights), rows)
+    listed.spans[piece, 0], listed.spans[piece, 1] = start, list_picked(picked, start, stop, listed.rows)

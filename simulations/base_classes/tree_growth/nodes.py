@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from simulations.base_classes.columns import Columns
 from simulations.kernels import allocating_kernel, kernel
-from simulations.kernels.threads import Team, current_team, shared
+from simulations.kernels.threads import Team, current_team, rows_of, shared
 from theory.arrays import FloatArray, IntArray
 
 EntryArray = NDArray[np.uint64]
@@ -146,6 +146,21 @@ def add_by_leaf(
 ) -> None:
     for row in range(len(amounts)):
         sums[np.uint32(leaf_of_row[row]), np.uint64(codes[row])] += amounts[row]
+
+
+@kernel
+def at_rows(values: FloatArray, leaf_of_row: NDArray[np.int32], outputs: FloatArray, team: Team) -> None:
+    """Give each row its leaf's value."""
+    _look_up_leaves(team, (values, leaf_of_row, outputs))
+
+
+@shared
+def _look_up_leaves(
+    piece: int, pieces: int, values: FloatArray, leaf_of_row: NDArray[np.int32], outputs: FloatArray
+) -> None:
+    start, stop = rows_of(len(outputs), piece, pieces)
+    for row in range(np.uint64(start), np.uint64(stop)):
+        outputs[row] = values[np.uint32(leaf_of_row[row])]
 
 
 @allocating_kernel

@@ -4,8 +4,6 @@ A cut's gain is convex in the planes' sums over its left side. Inside a bin they
 the bin's ends, so the gains at the corners of that box bound every cut in it. With many classes the gain is a
 sum of such gains, of each class against the rest. Only a bin whose bound reaches the best gain so far is
 opened and scanned.
-
-Each row carries its leaf's slot, so a split is one vectorized pass.
 """
 
 from __future__ import annotations
@@ -15,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulations.base_classes.columns import midpoints
 from simulations.base_classes.tree_growth.binning import (
     COUNT,
     NEGATIVE,
@@ -25,32 +22,26 @@ from simulations.base_classes.tree_growth.binning import (
     RowArray,
     Target,
 )
+from simulations.base_classes.tree_growth.leaves import Bitset, holds
 from simulations.base_classes.tree_growth.nodes import (
     BETTER,
     RANK_SHIFT,
     EntryArray,
-    RankedColumns,
     Scan,
     best_cut,
     spread,
 )
 from simulations.kernels import inlined
-from simulations.kernels.intrinsics import count_picked, list_picked
+from simulations.kernels.intrinsics import list_picked, size_key, size_of_key
 from simulations.kernels.threads import Team, shared
 from theory.arrays import FloatArray
 
-SlotArray = NDArray[np.uint16]
-NO_SLOT = 2**16 - 1
-"""For a row of no weight."""
 BEST = np.dtype([("bar", float), ("column", np.int64), ("row", np.int64)])
 """What the next cut must pass, and the best one so far."""
 
 
 class Leaf(NamedTuple):
-    """The rows that carry one slot."""
-
-    slot_of_row: SlotArray
-    slot: int
+    members: Bitset
     n_rows: int
     mass: float
 
@@ -84,7 +75,7 @@ def best_split(
     workspace: SplitWorkspace,
 ) -> tuple[float, int, int]:
     """The gain and column of a leaf's best split, and the last row on its left, or -1 if there is none."""
-    _, _, n_rows, total = leaf
+    _, n_rows, total = leaf
     at_end, inside, _, means, _, picked, places, _, _, team = workspace
     q, min_rows, counts = len(entries), target.min_rows, histogram[COUNT]
     if len(means) > 1:
@@ -98,14 +89,13 @@ def best_split(
             inside[k] = max(
                 inside[k] * ((through[k] >= min_rows) & (below[k] < n_rows - min_rows)), at_end[k]
             )
-    # Floats from 0 up are ordered as their bits are, and only the integer maximum is vectorized.
-    bits, most = at_end.view(np.int64), 0
-    for k in range(len(bits)):
-        most = max(most, bits[k])
-    bar = np.int64(most).view(np.float64) / BETTER**2 if most else -1.0
+    most = 0
+    for k in range(len(at_end)):
+        most = max(most, size_key(at_end[k]))
+    bar = size_of_key(most) / BETTER**2 if most else -1.0
     for k in range(len(inside)):
         picked[k] = inside[k] > bar
-    for k in places[: list_picked(picked, len(inside), places)]:
+    for k in places[: list_picked(picked, 0, len(inside), places)]:
         picked[k % np.uint32(q)] = True  # The first q flags now tell which columns have any hope.
     best = workspace.best[0]
     best["bar"] = bar
@@ -130,7 +120,7 @@ def _open_bins(
 
     Several threads only lower each bin's bound to what it holds, so that few are left for that scan.
     """
-    slot_of_row, slot, n_rows, total = leaf
+    mine, n_rows, total = leaf
     at_end, inside, masses, means, _, picked, _, _, _, _ = workspace
     on_left, members, best = workspace.on_left[piece], workspace.members[piece], workspace.best[0]
     q, min_rows, counts = len(entries), target.min_rows, histogram[COUNT]
@@ -154,7 +144,7 @@ def _open_bins(
             n_members = 0
             for i in range(len(rows)):
                 members[np.uint64(n_members)] = rows[i]
-                n_members += slot_of_row[np.uint32(rows[i])] == slot
+                n_members += holds(mine, np.uint32(rows[i]))
             first, stop = min_rows - 1 - int(counts[k]), n_rows - min_rows - int(counts[k])
             if len(means) > 1:
                 for c in range(len(means)):
@@ -254,52 +244,3 @@ def _best_cut_of_classes(
             if squares > bar * room:
                 bar, found = squares / room * BETTER, int(row)
     return bar, found
-
-
-@inlined
-def list_members(slot_of_row: SlotArray, slot: int, picked: NDArray[np.bool_], rows: RowArray) -> int:
-    for i in range(len(slot_of_row)):
-        picked[i] = slot_of_row[i] == np.uint16(slot)
-    return list_picked(picked, len(slot_of_row), rows)
-
-
-@inlined
-def split_off(
-    leaf: Leaf,
-    columns: RankedColumns,
-    bins: Bins,
-    j: int,
-    last_row: int,
-    picked: NDArray[np.bool_],
-    rows: RowArray,
-) -> tuple[int, float]:
-    """Cut a leaf after ``last_row`` in column j's order, and list the smaller side, or else the left.
-
-    Returns how many rows go left, and the threshold.
-    """
-    (slot_of_row, slot, n_rows, _), values, entries = leaf, columns.values[:, j], columns.entries[j]
-    bin_of_row, categorical = bins.of_row[j], columns.categorical[j]
-    m, mine, run, cut = len(slot_of_row), np.uint16(slot), bin_of_row[last_row], values[last_row]
-    lowest = np.uint8(run if categorical else 0)
-    leading = np.uint8(0 if values[np.uint32(entries[0])] == -np.inf else run)
-    for i in range(m):
-        here = bin_of_row[i]
-        picked[i] = (slot_of_row[i] == mine) & (((lowest <= here) & (here <= run)) | (here == leading))
-    first_right = last_row
-    if not categorical:
-        stop = bins.starts[j, run + 1]
-        for entry in entries[stop:]:
-            if slot_of_row[np.uint32(entry)] == mine:
-                first_right = int(np.uint32(entry))
-                break
-        for i in range(stop - 1, -1, -1):
-            row = np.uint32(entries[np.uint64(i)])
-            if row == last_row:
-                break
-            first_right, picked[row] = int(row) if picked[row] else first_right, False
-    n_left = count_picked(picked, m)
-    if 2 * n_left > n_rows:
-        for i in range(m):
-            picked[i] ^= slot_of_row[i] == mine
-    list_picked(picked, m, rows)
-    return n_left, cut if categorical else midpoints(cut, values[first_right])
