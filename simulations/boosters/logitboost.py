@@ -18,6 +18,7 @@ from simulations.boosters.stagewise import (
     Step,
 )
 from simulations.kernels import row_pass
+from simulations.kernels.intrinsics import size_key, size_of_key
 from theory.arrays import FloatArray
 
 if TYPE_CHECKING:
@@ -146,15 +147,13 @@ def _add_half(
     margins: FloatArray, signs: FloatArray, outputs: FloatArray, weights: FloatArray, floor: float
 ) -> tuple[float, float, float]:
     """Returns the voter's error, its largest size, and the least |margin| afterwards."""
-    error, largest, nearest = 0.0, 0.0, 1e300
+    error, largest, nearest = 0.0, 0, size_key(1e300)
     for i in range(len(margins)):
         agreement, weight = signs[i] * outputs[i], weights[i]
         margins[i] += agreement / 2
-        size, distance = abs(agreement), abs(max(margins[i], floor))
         error += weight if agreement <= 0 else 0.0
-        largest = size if size > largest else largest
-        nearest = distance if distance < nearest else nearest
-    return error, largest, nearest
+        largest, nearest = max(largest, size_key(agreement)), min(nearest, size_key(max(margins[i], floor)))
+    return error, size_of_key(largest), size_of_key(nearest)
 
 
 @row_pass

@@ -22,7 +22,7 @@ from simulations.boosters.stagewise import (
     Step,
 )
 from simulations.kernels import kernel, row_pass
-from simulations.kernels.sums import dot
+from simulations.kernels.intrinsics import size_key
 from theory.arrays import FloatArray
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ _LEAST_TOTAL = 1e-250
 _TOLERANCE = 1e-10
 _BLOCK = 12_000
 _MOST_INTERPOLATIONS = 7
+_INFINITE = size_key(math.inf)
 
 
 class LossBoost(StagewiseBooster):
@@ -118,18 +119,20 @@ class DescentRule(MarginRule):
     def __init__(self, sample: TrainingSet, prior: FloatArray, loss: Loss, max_step: float) -> None:
         super().__init__(sample, prior)
         self._line, self._step_per_edge = _Line(loss, self.margins, prior, max_step), 0.5
-        self._mean_loss = self._line.mean_loss(0.0)
+        with np.errstate(all="ignore"):
+            self._mean_loss = self._line.mean_loss(0.0)
         self._reweigh()
 
+    @np.errstate(all="ignore")
     def step(self, outputs: FloatArray) -> Step:
-        error, line = self.error(outputs), self._line
+        line = self._line
+        error, correlation, n_missed = line.aim(self.signs, outputs, self.weights)
         edge = 1 - 2 * error
         if edge <= LEAST_EDGE:
             return Step(0.0, error, 1.0, NO_USEFUL_VOTER)
-        line.aim(self.signs, outputs)
-        if error == 0 and line.agreement.min() > 0:
+        if n_missed == 0:
             return Step(math.inf, 0.0, 0.0, PERFECT_VOTER)
-        first_descent = line.total * dot(self.weights, line.agreement)
+        first_descent = line.total * correlation
         alpha = line.interpolated_minimum(self._step_per_edge * edge, first_descent)
         if alpha is None:
             alpha = line.bracketed_minimum(edge / 2)
@@ -160,22 +163,28 @@ class _Line:
     """
 
     def __init__(self, loss: Loss, start: FloatArray, prior: FloatArray, max_step: float) -> None:
+        from theory.losses.definition import in_floats
+
         self.loss, self._max_step = loss, max_step
+        self._value, self._slope = in_floats(loss.expr), in_floats(loss.weight)
         self.agreement, self.margins, self.weights = np.zeros((3, len(prior)))
         self.total, self.suspect, self._alpha = 0.0, False, math.nan
         columns = (start, self.agreement, prior, self.margins, self.weights)
         self._blocks = [[each[at : at + _BLOCK] for each in columns] for at in range(0, len(prior), _BLOCK)]
 
-    def aim(self, signs: FloatArray, outputs: FloatArray) -> None:
-        np.multiply(signs, outputs, out=self.agreement)
+    def aim(self, signs: FloatArray, outputs: FloatArray, weights: FloatArray) -> tuple[float, float, int]:
+        """Turn to a voter. Returns its error, its weighted agreement, and how many rows it misses."""
         self._alpha = math.nan
+        return _agree(signs, outputs, weights, self.agreement)
 
     def descent(self, alpha: float) -> float:
         """How fast the mean loss is falling after that step."""
         self._alpha, self.total, self.suspect, descent = alpha, 0.0, False, 0.0
         for start, agreement, prior, margins, weights in self._blocks:
             _shift(start, agreement, alpha, margins)
-            pull, total, n_negative = _weigh(self.loss.weight_at(margins), prior, agreement, weights)
+            pull, total, n_negative, overflowed = _weigh(self._slope(margins), prior, agreement, weights)
+            if overflowed:
+                pull, total, n_negative, _ = _weigh(self.loss.weight_at(margins), prior, agreement, weights)
             descent, self.total = descent + pull, self.total + total
             self.suspect |= n_negative > 0 or math.isinf(total)
         return descent
@@ -183,7 +192,11 @@ class _Line:
     def mean_loss(self, alpha: float) -> float:
         if alpha != self._alpha:
             self.descent(alpha)
-        return sum(dot(prior, self.loss.at(margins)) for _, _, prior, margins, _ in self._blocks)
+        mean = 0.0
+        for _, _, prior, margins, _ in self._blocks:
+            part, overflowed = _average(self._value(margins), prior)
+            mean += _average(self.loss.at(margins), prior)[0] if overflowed else part
+        return mean
 
     def interpolated_minimum(self, guess: float, first_descent: float) -> float | None:
         """Inverse interpolation from a good guess. None unless the loss is smooth and curves up there."""
@@ -236,15 +249,38 @@ def _shift(margins: FloatArray, agreement: FloatArray, alpha: float, out: FloatA
 
 
 @row_pass
+def _agree(
+    signs: FloatArray, outputs: FloatArray, weights: FloatArray, agreement: FloatArray
+) -> tuple[float, float, int]:
+    if len(outputs) != len(signs):
+        raise ValueError("a learner must return one value for each row")
+    error, correlation, n_missed = 0.0, 0.0, 0
+    for i in range(len(signs)):
+        weight, value = weights[i], signs[i] * outputs[i]
+        agreement[i], correlation = value, correlation + weight * value
+        error, n_missed = error + (weight if value <= 0 else 0.0), n_missed + (value <= 0)
+    return error, correlation, n_missed
+
+
+@row_pass
 def _weigh(
     slopes: FloatArray, prior: FloatArray, agreement: FloatArray, weights: FloatArray
-) -> tuple[float, float, int]:
-    """Fill ``weights`` from −φ′. Returns the descent, the weights' sum, and how many were below 0."""
-    descent, total, n_negative = 0.0, 0.0, 0
+) -> tuple[float, float, int, bool]:
+    """Fill ``weights`` from −φ′. Returns the descent, their sum, how many were below 0, and any overflow."""
+    descent, total, n_negative, most = 0.0, 0.0, 0, 0
     for i in range(len(slopes)):
-        weight = prior[i] * slopes[i]
+        weight, most = prior[i] * slopes[i], max(most, size_key(slopes[i]))
         descent += weight * agreement[i]
         n_negative += slopes[i] < 0
         weights[i] = weight = weight if weight > 0 else 0.0
         total += weight
-    return descent, total, n_negative
+    return descent, total, n_negative, most >= _INFINITE
+
+
+@row_pass
+def _average(values: FloatArray, prior: FloatArray) -> tuple[float, bool]:
+    """And whether any value overflowed."""
+    mean, most = 0.0, 0
+    for i in range(len(values)):
+        mean, most = mean + prior[i] * values[i], max(most, size_key(values[i]))
+    return mean, most >= _INFINITE

@@ -179,14 +179,27 @@ def _wins(gap: sympy.Expr) -> sympy.Basic:
 
 
 @lru_cache(maxsize=128)
-def _numeric(expr: sympy.Expr) -> Callable[[ArrayLike], FloatArray]:
+def in_floats(expr: sympy.Expr) -> Callable[[FloatArray], FloatArray]:
+    """A formula in u as numpy computes it. `Loss.at` and its kin also mend an overflow on the way."""
     if unset := sorted(letter.name for letter in expr.free_symbols - {u}):
         raise ValueError(f"the loss needs numbers for {' and '.join(unset)}: give them with .where()")
     # ln(1 + x) as written rounds to 0 in the tail of the logistic loss.
     stable = expr.replace(sympy.log, lambda x: log1p(x - 1) if x.as_coeff_Add()[0] == 1 else sympy.log(x))
     # scipy's log1p is not vectorized, and would take the place of numpy's.
-    fast = sympy.lambdify(u, stable, [{"log1p": np.log1p}, "scipy", "numpy"])
-    careful = sympy.lambdify(u, expr, "mpmath")
+    formula = sympy.lambdify(u, stable, [{"log1p": np.log1p}, "scipy", "numpy"])
+
+    def evaluate(points: FloatArray) -> FloatArray:
+        values = formula(points)
+        # A constant comes back as one number, and the formula u as the caller's own array.
+        is_new = isinstance(values, np.ndarray) and values is not points and values.shape == points.shape
+        return values if is_new and values.dtype == float else np.full(points.shape, values, dtype=float)
+
+    return evaluate
+
+
+@lru_cache(maxsize=128)
+def _numeric(expr: sympy.Expr) -> Callable[[ArrayLike], FloatArray]:
+    fast, careful = in_floats(expr), sympy.lambdify(u, expr, "mpmath")
 
     def exactly(margin: float) -> float:
         try:
@@ -201,11 +214,6 @@ def _numeric(expr: sympy.Expr) -> Callable[[ArrayLike], FloatArray]:
         points = np.asarray(margins, dtype=float)
         with np.errstate(all="ignore"):
             values = fast(points)
-        # A constant comes back as one number, and the formula u as the caller's own array.
-        if values is points or not (
-            isinstance(values, np.ndarray) and values.shape == points.shape and values.dtype == float
-        ):
-            values = np.full(points.shape, values, dtype=float)
         finite = np.isfinite(values)
         # An overflow on the way, as in exp(−2u)/(1 + exp(−2u)), need not be one in the result.
         if not finite.all():
