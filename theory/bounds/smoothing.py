@@ -202,6 +202,8 @@ FIXED_PRIOR = with_fixed_prior(SMOOTHED_LOSS, _BUDGET, CAUGHT)
 GHOST_SAMPLE = with_ghost_sample(SMOOTHED_LOSS, _BUDGET, CAUGHT, SMOOTHED_LOSS)
 
 _STRIDE = 3
+_BATCH = 24
+"""Points of the coarse scan that are evaluated together, before the best so far rules out others."""
 _HOPELESS = 8
 """With more nats than this for each point, kl⁻¹ is above 0.999."""
 
@@ -265,10 +267,16 @@ class SmoothedBound(SharpenedBound):
         sample = posteriors.sample or evidence.margins
         divergences = posteriors.divergence(posteriors.grid)
         hopeful = divergences <= max(_HOPELESS * sample.m, divergences[0])
-        points = np.flatnonzero(hopeful)[::_STRIDE]
-        scan, certificates = _Table.of(posteriors, points, divergences, sample, COARSE), []
-        for delta in deltas:
-            best = points[self._values(scan, delta).min(axis=1).argmin()]
+        waiting, certificates = np.flatnonzero(hopeful)[::_STRIDE], []
+        least = np.full((len(deltas), len(divergences)), np.inf)
+        # kl⁻¹(0, K/m) is below the bound whatever the loss, so a point with a long code needs no table.
+        floors = -np.expm1(-divergences / sample.m)
+        while waiting.size:
+            points, waiting = waiting[:_BATCH], waiting[_BATCH:]
+            scan = _Table.of(posteriors, points, divergences, sample, COARSE)
+            least[:, points] = [self._values(scan, delta).min(axis=1) for delta in deltas]
+            waiting = waiting[floors[waiting] <= least.min(axis=1).max()]
+        for delta, best in zip(deltas, least.argmin(axis=1), strict=True):
             near = np.arange(max(best - _STRIDE + 1, 0), min(best + _STRIDE, len(posteriors.grid)))
             close = _Table.of(posteriors, near, divergences, sample, FINE)
             certificates.append(self._least_in(evidence, close, float(delta)))

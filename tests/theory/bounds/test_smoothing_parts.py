@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -175,6 +176,24 @@ def test_the_sharp_form_is_its_formula_and_beats_the_closed_form(name):
     own = {variable.keyword: known[variable.keyword] for variable in bound.variables}
     numbers = {"m": m, "d": 5, "class_size": 82, "delta": 0.05, **own}
     assert found.value < bound.value(margin_loss=evidence.margins.loss(thetas), theta=thetas, **numbers).min()
+
+
+@pytest.mark.parametrize("name", ["sampled_voters", "sampled_vc", "dithering", "dithering_vc"])
+@pytest.mark.parametrize("m", [500, 5000, 5_000_000])
+def test_ruling_out_long_codes_changes_no_certificate(name, m, monkeypatch):
+    def curve(batch):
+        monkeypatch.setattr(smoothing, "_BATCH", batch)
+        return theory.bound(name).curve(evidence_of(m), 0.1, [1e-60, 0.05, 0.9])
+
+    np.testing.assert_array_equal(curve(1), curve(len(smoothing.VOTER_COUNTS)))
+
+
+def test_no_table_is_built_for_a_code_too_long_to_win(monkeypatch):
+    counts, table = [], smoothing.sampled
+    monkeypatch.setattr(smoothing, "sampled", lambda n, *rest: counts.append(n) or table(n, *rest))
+    evidence = replace(evidence_of(5000), capacity=formulas.finite(1242))
+    assert theory.bound("sampled_voters").evaluate(evidence).value < 0.4
+    assert max(counts) < 10_000
 
 
 def test_even_weights_help_and_impossible_ones_are_refused():
