@@ -105,8 +105,8 @@ p, n, V, s = sympy.symbols("p n V s", positive=True)
 
 DITHER_MISS = exp(-N / 8)
 """The probability that dithering moves a margin by θ/2 in one given direction, when η = θ √(12/(pN))."""
-TOTAL_STEPS = Max(1, V * sqrt(p * N / 12) / theta)
-"""At least V/η, the expected total size of the rounded jumps."""
+TOTAL_STEPS = Max(1, V * sqrt(p * N / 12) / theta, evaluate=False)
+"""At least V/η, the expected total size of the rounded jumps. sympy is slow to find neither is larger."""
 
 # No capacity limits these: a class of two voters can jump any number of times, on any number of features.
 FEATURES = Variable(p, "n_features", "the number of features", low=1)

@@ -63,8 +63,8 @@ class Statement(Claim):
     variables: tuple[Variable, ...] = ()
     parts: Mapping[str, sympy.Expr] = field(default_factory=dict)
     abbreviations: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
-    short_expr: Any = field(init=False)
     n_scale: sympy.Expr = 8 / symbols.theta**2
+    _as_given: Any = field(init=False)
     has_theta: ClassVar[bool] = True
     """If not, L is the training error."""
 
@@ -85,7 +85,7 @@ class Statement(Claim):
         read = set() if self.about != "error" else order.letters if expr is None else expr.free_symbols
         self.__dict__.update(
             expr=expr,
-            short_expr=None if given is None else shortened(given, self.abbreviations),
+            _as_given=given,
             order=order,
             needs=tuple(dict.fromkeys([*self.needs, *parts_for(read)])),
             order_as_published=as_order(self.order_as_published or order),
@@ -94,6 +94,11 @@ class Statement(Claim):
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         return (theorem, (self.name,)) if self.status != "conjectured" else super().__reduce_ex__(protocol)
+
+    @cached_property
+    def short_expr(self) -> Any:
+        """``expr`` with the letters of ``abbreviations``."""
+        return None if self.expr is None else shortened(self._as_given, self.abbreviations)
 
     @property
     def status(self) -> Literal["machine-checked", "proved", "conjectured"]:
@@ -410,9 +415,10 @@ def _aligned(lines: list[str]) -> str:
 
 def written_out(expr: sympy.Expr, abbreviations: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
     """``expr`` without letters. A letter's meaning may use those that come after it."""
-    for letter, meaning in abbreviations.items():
-        expr = expr.xreplace({letter: meaning})
-    return expr
+    meanings: dict[sympy.Symbol, sympy.Expr] = {}
+    for letter, meaning in reversed(list(abbreviations.items())):
+        meanings[letter] = meaning.xreplace(meanings)
+    return expr.xreplace(meanings)  # Only once, since sympy compares the arguments of each Min it rebuilds.
 
 
 def shortened(expr: sympy.Expr, abbreviations: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:

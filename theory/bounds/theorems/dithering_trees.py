@@ -114,7 +114,7 @@ BOUND = _ByAnchorsOrRanks(
         B: DITHER_MISS,
         C: _BUDGET,
         DIVERGENCE: _LENGTH,
-        _LEVELS: sqrt(Min(k - 1, 2) * _TREES * N / 12) / theta,
+        _LEVELS: sqrt(Min(k - 1, 2, evaluate=False) * _TREES * N / 12) / theta,
     },
     variables=(
         formulas.FEATURES,

@@ -21,8 +21,8 @@ from theory.bounds.assumptions import BINARY_VOTE, VC_CLASS
 from theory.bounds.base import Bound
 from theory.symbols import L, d, delta, m, theta
 
-_LN = log(sympy.Max(m * theta**2 / d, E))
-_RATE = d * _LN * log(sympy.Max(_LN, E)) ** 2 / (m * theta**2) + log(E / delta) / m
+_LN = log(sympy.Max(m * theta**2 / d, E, evaluate=False))
+_RATE = d * _LN * log(sympy.Max(_LN, E, evaluate=False)) ** 2 / (m * theta**2) + log(E / delta) / m
 
 BOUND = Bound(
     "hogsgaard_larsen",
