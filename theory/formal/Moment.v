@@ -7,14 +7,6 @@ From Marginlab Require Import Probability Symmetrization.
 Definition gap (w : R * R) (q p : R) : R :=
   q * fst w + (1 - q) * snd w + 1 - p * exp (fst w) - (1 - p) * exp (snd w).
 
-Lemma largest {A} (f : A -> R) l a : In a l -> exists b, In b l /\ forall c, In c l -> f c <= f b.
-Proof.
-  destruct l as [| x l]; [easy | intros _]. revert x. induction l as [| y l IH]; intros x.
-  - exists x. split; [now left | intros c [<- | []]; lra].
-  - destruct (IH y) as (b & ? & Top), (Rle_dec (f x) (f b)); [exists b | exists x];
-      (split; [auto with datatypes | intros c [<- | ?%Top]; lra]).
-Qed.
-
 (** * Stirling's formula, as far as it is needed *)
 
 (** nⁿ e⁻ⁿ / n!, the largest chance that a Poisson law gives to n. *)

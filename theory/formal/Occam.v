@@ -1,6 +1,6 @@
 (** Occam's bound, for models that may read some rows of the sample. *)
 
-From Marginlab Require Import Probability PacBayes Statements.
+From Marginlab Require Import Probability Rademacher PacBayes Statements.
 
 (** Chernoff's bound. Of all samples that are too good, the one with the most errors fixes the exponent. *)
 Lemma chernoff_kl {Z} (D : weighted Z) {HD : distribution D} m loss c : (1 <= m)%nat -> (forall z, 0 <= loss z <= 1) ->
@@ -13,7 +13,9 @@ Proof.
   assert (Listed : forall s, In s (support (draws D m)) -> Bad s -> In s bad).
   { intros s Hs ?. destruct (Found s Hs) as (? & ? & ->); eauto. }
   destruct bad as [| first rest]; [rewrite (Pr_never _); [positive | exact Listed]|].
-  destruct (largest (fun s => mean s loss) (first :: rest) first) as (top & [Low Far]%AllBad & Top); [now left|].
+  pose proof (maximum_ge (first :: rest) (fun s => mean s loss)) as Top.
+  destruct (maximum_attained (first :: rest) (fun s => mean s loss)) as (top & [Low Far]%AllBad & Eq); [easy|].
+  rewrite Eq in Top.
   apply not_all_ex_not in Far as [[u v] Far]. pose proof (gap_same (u, v) p Hp) as Same.
   assert (u <= v) by (unfold gap in *; simpl in *; nra).
   rewrite <- Rminus_0_l.
