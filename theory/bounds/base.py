@@ -329,6 +329,19 @@ class Bound(Statement):
         return loss | named | {"complexity": np.asarray(solution.penalty - sum(named.values()))}
 
 
+class OnTrainingError(Bound):
+    """A formula in the training error, with no θ."""
+
+    has_theta = uses_theta = False
+
+    def _on_sample(self, solver: Solver, sample: MarginSample, theta: Any, delta: Any) -> Solution:
+        return solver(sample.loss(0.0), theta, delta)
+
+    def _best(self, evidence: Evidence, delta: float) -> Certificate:
+        solution = self._on_sample(self._solver(evidence), evidence.margins, np.ones(()), np.asarray(delta))
+        return self._certificate(evidence, solution, None, delta)
+
+
 def bound(name: str | sympy.Expr | Bound) -> Bound:
     """A theorem of the catalogue, or the conjecture that a formula states.
 

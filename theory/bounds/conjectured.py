@@ -15,7 +15,7 @@ import sympy
 from theory.arrays import FloatArray
 from theory.bounds import assumptions as usual
 from theory.bounds.assumptions import Assumption
-from theory.bounds.base import Bound
+from theory.bounds.base import Bound, OnTrainingError
 from theory.bounds.certificates import Certificate
 from theory.checks import Undecided
 from theory.claim import GRID, THEOREMS, counts_loss, parts_for
@@ -79,15 +79,8 @@ class Conjectured(Bound):
         return replace(certificate, settings={**certificate.settings, **chosen})
 
 
-class _OnTrainingError(Conjectured):
-    has_theta = uses_theta = False
-
-    def _on_sample(self, solver: Any, sample: Any, theta: Any, delta: Any) -> Solution:
-        return solver(sample.loss(np.zeros_like(theta)), theta, delta)
-
-    def _best(self, evidence: Evidence, delta: float) -> Certificate:
-        solution = self._on_sample(self._solver(evidence), evidence.margins, np.ones(()), np.asarray(delta))
-        return self._certificate(evidence, solution, None, delta)
+class _OnTrainingError(OnTrainingError, Conjectured):
+    """A typed bound whose loss is taken at 0."""
 
 
 def conjecture(

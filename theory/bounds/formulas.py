@@ -73,6 +73,15 @@ FINITE_ORDER = sqrt((log(E * m) * log(H) / theta**2 + log(1 / delta)) / m)
 RADEMACHER_ORDER = VC_RADEMACHER / sqrt(2) / theta + sqrt(log(1 / delta) / m)
 FINITE_FAST_ORDER = fast_order(log(E * m) * log(H) / theta**2)
 
+POOL_GHOSTS = 20
+"""Ghost points for each real one in the bounds on the training error.
+
+The best number is about twice ln(em/d), and matters little.
+"""
+POOL_ERROR = sympy.Symbol("q", positive=True)
+FROM_POOL_ERROR = POOL_ERROR + (POOL_ERROR - L + 1 / m) / POOL_GHOSTS
+"""The true error's bound, given one on the error among the sample and its ghosts. See freund_schapire."""
+
 
 OWN = "marginlab's own derivation (docs/dithering.md)"
 

@@ -24,45 +24,23 @@ never gives a smaller bound below 1. On a sample, G is the best count that the c
 chosen in several rounds counts once for each.
 """
 
-from dataclasses import dataclass
-
-import numpy as np
 import sympy
 from sympy import E, log
 
-from theory.arrays import FloatArray
 from theory.bounds.assumptions import DISCRETE_VOTERS, FEW_VOTERS, IID, TWO_CLASSES, VC_CLASS
-from theory.bounds.base import Bound
-from theory.bounds.certificates import Certificate
-from theory.bounds.formulas import C, fast_order
+from theory.bounds.base import OnTrainingError
+from theory.bounds.formulas import FROM_POOL_ERROR, POOL_ERROR, POOL_GHOSTS, C, fast_order
 from theory.capacities.capacity import log_growth
 from theory.evidence import Evidence
 from theory.numerics.evaluation import Variable
 from theory.numerics.kl import KLInverse
 from theory.symbols import L, T, d, delta, m
 
-_GHOSTS = 20
-"""Ghost points for each point of the sample. The best number is about twice ln(em/d), and matters little."""
-_GROWTH, _POOL_ERROR, _POOL = sympy.symbols("G q n", positive=True)
+_GROWTH, _POOL = sympy.symbols("G n", positive=True)
 
 
 def _log_growth(evidence: Evidence) -> float:
-    return log_growth(evidence.capacity, (_GHOSTS + 1) * evidence.margins.m)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class OnTrainingError(Bound):
-    """A formula in the training error, with no θ."""
-
-    has_theta = uses_theta = False
-
-    def _best(self, evidence: Evidence, delta: float) -> Certificate:
-        solution = self._solver(evidence)(evidence.margins.loss(0.0), np.ones(()), np.asarray(delta))
-        return self._certificate(evidence, solution, None, delta)
-
-    def _curve(self, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
-        solution = self._solver(evidence)(evidence.margins.loss(0.0), np.ones(()), deltas[:, None])
-        return np.repeat(solution.value, len(thetas), axis=1)
+    return log_growth(evidence.capacity, (POOL_GHOSTS + 1) * evidence.margins.m)
 
 
 BOUND = OnTrainingError(
@@ -71,12 +49,12 @@ BOUND = OnTrainingError(
     citation="Freund and Schapire (1997), A decision-theoretic generalization of on-line learning and an "
     "application to boosting, Journal of Computer and System Sciences 55",
     assumptions=(IID, FEW_VOTERS, TWO_CLASSES, DISCRETE_VOTERS, VC_CLASS),
-    expr=_POOL_ERROR + (_POOL_ERROR - L + 1 / m) / _GHOSTS,
+    expr=FROM_POOL_ERROR,
     abbreviations={
-        _POOL_ERROR: KLInverse(L, C / m),
+        POOL_ERROR: KLInverse(L, C / m),
         C: T * (sympy.Min(_GROWTH, d * log(E * _POOL / d), evaluate=False) + log(E * (_POOL + T) / T))
         + log(2 * T * (T + 1) / delta),
-        _POOL: (_GHOSTS + 1) * m,
+        _POOL: (POOL_GHOSTS + 1) * m,
     },
     variables=(
         Variable(

@@ -20,17 +20,13 @@ With p features and an intercept, d = (k − 1)(p + 1). It is the rival that a m
 takes many features for each row. It does not depend on the units of the features.
 """
 
-import sympy
 from sympy import E, log
 
 from theory.bounds.assumptions import IID, KNOWN_LABELS, LINEAR, Assumption
-from theory.bounds.formulas import C, fast_order
-from theory.bounds.theorems.freund_schapire import OnTrainingError
+from theory.bounds.base import OnTrainingError
+from theory.bounds.formulas import FROM_POOL_ERROR, POOL_ERROR, POOL_GHOSTS, C, fast_order
 from theory.numerics.kl import KLInverse
 from theory.symbols import L, d, delta, k, m
-
-_GHOSTS = 20
-_POOL_ERROR = sympy.Symbol("q", positive=True)
 
 BOUND = OnTrainingError(
     "half_space_vc",
@@ -38,10 +34,10 @@ BOUND = OnTrainingError(
     citation="Vapnik and Chervonenkis (1971), On the uniform convergence of relative frequencies of events "
     "to their probabilities, Theory of Probability and its Applications 16",
     assumptions=(IID, LINEAR, KNOWN_LABELS, Assumption("it has at most d free coefficients, with m ≥ d ≥ 1")),
-    expr=_POOL_ERROR + (_POOL_ERROR - L + 1 / m) / _GHOSTS,
+    expr=FROM_POOL_ERROR,
     abbreviations={
-        _POOL_ERROR: KLInverse(L, C / m),
-        C: d * log(E * (_GHOSTS + 1) * (k - 1) * m / d) + log(2 / delta),
+        POOL_ERROR: KLInverse(L, C / m),
+        C: d * log(E * (POOL_GHOSTS + 1) * (k - 1) * m / d) + log(2 / delta),
     },
     order=fast_order(d * log(E * m / d)),
 )
