@@ -7,19 +7,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from sympy import E, log, sqrt
 
 from theory.arrays import FloatArray
-from theory.bounds.assumptions import Assumption
+from theory.bounds.assumptions import IID, Assumption
 from theory.bounds.base import Bound
 from theory.bounds.certificates import Certificate
 from theory.checks import NotApplicable
-from theory.evidence import Evidence
+from theory.evidence import Evidence, OutOfBag
+from theory.numerics.kl import KLInverse
+from theory.symbols import L, delta, m
 
 FIXED_LEARNER = Assumption("the learner, its settings and its seed were chosen before the sample was seen")
-OWN_BAGS = Assumption("each voter is fitted to its own bag alone, and the bags do not depend on the sample")
-EQUAL_VOTE = Assumption("the model predicts the label of highest mean probability, or by a plain majority")
+_OWN_BAGS = Assumption("each voter is fitted to its own bag alone, and the bags do not depend on the sample")
+_EQUAL_VOTE = Assumption("the model predicts the label of highest mean probability, or by a plain majority")
 
-SINGLE_PRECISION = 1 + 1e-5
+_SINGLE_PRECISION = 1 + 1e-5
 """Covers a loss that was kept in float32, and a label that wins a float32 average by round-off."""
 
 
@@ -86,3 +89,32 @@ class LearnerBound(Bound):
 
     def _curve(self, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
         return np.array([[self._best(evidence, float(delta)).value] * len(thetas) for delta in deltas])
+
+
+def out_of_bag_bound(
+    name: str,
+    title: str,
+    count: Callable[[OutOfBag], Count],
+    meanings: tuple[str, str],
+    loss_term: tuple[str, int],
+) -> LearnerBound:
+    """The factor in ``loss_term`` times Maurer's bound on a mean loss outside the bags."""
+
+    def counted(evidence: Evidence) -> Count:
+        assert evidence.out_of_bag is not None
+        return count(evidence.out_of_bag)
+
+    return LearnerBound(
+        name,
+        title=title,
+        citation="After Masegosa, Lorenzen, Igel and Seldin (2020), Second order PAC-Bayesian bounds for the "
+        "weighted majority vote, NeurIPS 33",
+        assumptions=(IID, FIXED_LEARNER, _OWN_BAGS, _EQUAL_VOTE),
+        expr=loss_term[1] * KLInverse(L, log(2 * sqrt(m) / delta) / m),
+        order=L + log(E * m / delta) / m,
+        needs=("out_of_bag",),
+        count=counted,
+        meanings=meanings,
+        loss_term=loss_term,
+        on_a_sample=lambda count, level, value: value * _SINGLE_PRECISION,
+    )

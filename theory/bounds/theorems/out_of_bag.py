@@ -22,31 +22,12 @@ It holds for any number of labels. A label that a voter never saw has probabilit
 a point like any other, so nothing is paid for either.
 """
 
-from sympy import E, log, sqrt
+from theory.bounds.learners import Count, out_of_bag_bound
 
-from theory.bounds.assumptions import IID
-from theory.bounds.learners import EQUAL_VOTE, FIXED_LEARNER, OWN_BAGS, SINGLE_PRECISION, Count, LearnerBound
-from theory.evidence import Evidence
-from theory.numerics.kl import KLInverse
-from theory.symbols import L, delta, m
-
-
-def _count(evidence: Evidence) -> Count:
-    assert evidence.out_of_bag is not None
-    return Count(evidence.out_of_bag.loss, evidence.out_of_bag.rows)
-
-
-BOUND = LearnerBound(
+BOUND = out_of_bag_bound(
     "out_of_bag",
     title="the first-order out-of-bag bound",
-    citation="After Masegosa, Lorenzen, Igel and Seldin (2020), Second order PAC-Bayesian bounds for the "
-    "weighted majority vote, NeurIPS 33",
-    assumptions=(IID, FIXED_LEARNER, OWN_BAGS, EQUAL_VOTE),
-    expr=2 * KLInverse(L, log(2 * sqrt(m) / delta) / m),
-    order=L + log(E * m / delta) / m,
-    needs=("out_of_bag",),
-    count=_count,
+    count=lambda bags: Count(bags.loss, bags.rows),
     meanings=("the voters' mean loss outside their bags", "the fewest rows outside a bag"),
     loss_term=("twice a voter's loss out of bag", 2),
-    on_a_sample=lambda count, level, value: value * SINGLE_PRECISION,
 )

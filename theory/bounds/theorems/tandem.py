@@ -17,31 +17,12 @@ Remarks
 About 13% of the rows lie outside two bootstrap samples and 37% outside one, so it wins only on large samples.
 """
 
-from sympy import E, log, sqrt
+from theory.bounds.learners import Count, out_of_bag_bound
 
-from theory.bounds.assumptions import IID
-from theory.bounds.learners import EQUAL_VOTE, FIXED_LEARNER, OWN_BAGS, SINGLE_PRECISION, Count, LearnerBound
-from theory.evidence import Evidence
-from theory.numerics.kl import KLInverse
-from theory.symbols import L, delta, m
-
-
-def _count(evidence: Evidence) -> Count:
-    assert evidence.out_of_bag is not None
-    return Count(evidence.out_of_bag.pair_loss, evidence.out_of_bag.pair_rows)
-
-
-BOUND = LearnerBound(
+BOUND = out_of_bag_bound(
     "tandem",
     title="the tandem out-of-bag bound",
-    citation="After Masegosa, Lorenzen, Igel and Seldin (2020), Second order PAC-Bayesian bounds for the "
-    "weighted majority vote, NeurIPS 33",
-    assumptions=(IID, FIXED_LEARNER, OWN_BAGS, EQUAL_VOTE),
-    expr=4 * KLInverse(L, log(2 * sqrt(m) / delta) / m),
-    order=L + log(E * m / delta) / m,
-    needs=("out_of_bag",),
-    count=_count,
+    count=lambda bags: Count(bags.pair_loss, bags.pair_rows),
     meanings=("the mean product of two voters' losses outside both bags", "the fewest rows outside two bags"),
     loss_term=("four times a pair's joint loss out of bag", 4),
-    on_a_sample=lambda count, level, value: value * SINGLE_PRECISION,
 )
