@@ -143,17 +143,6 @@ class Ranking(BaseReport):
     def __bool__(self) -> bool:
         raise TypeError("a comparison of two bounds is neither true nor false: read .verdict")
 
-    def __repr__(self) -> str:
-        sentence = _VERDICTS.get((self.at_most.holds, self.at_least.holds), _UNDECIDED)[1]
-        lines = [sentence.format(self.name, self.other) + f": {self.reason}" * bool(self.reason)]
-        for word, answer in (("smaller", self.at_least), ("larger", self.at_most)):
-            if answer.path:
-                lines.append(f"  {word} by a factor that grows with t along {path_text(answer.path)}")
-            elif answer.holds and self.verdict == "undecided":
-                lines.append(f"  never {word} by more than a constant factor")
-        sides = " and ".join(map(str, self.at_most.where))
-        return "\n".join([*lines, *[f"  compared where {sides}"] * bool(sides)])
-
     def _headline(self) -> str:
         sentence = _VERDICTS.get((self.at_most.holds, self.at_least.holds), _UNDECIDED)[1]
         return sentence.format(self.name, self.other) + f": {self.reason}" * bool(self.reason)

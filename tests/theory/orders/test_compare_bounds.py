@@ -57,7 +57,7 @@ def test_the_constant_holds_below_one():
 
 def test_a_ranking_reads_as_a_sentence_and_is_no_truth_value():
     ranking = theory.bound("hogsgaard_larsen").compare("sfbl_vc")
-    assert repr(ranking).startswith("hogsgaard_larsen is smaller in order than sfbl_vc\n  smaller by")
+    assert repr(ranking).startswith("hogsgaard_larsen is smaller in order than sfbl_vc\n  smaller   by")
     assert ranking.smaller_along and ranking.larger_along is None
     with pytest.raises(TypeError, match="verdict"):
         bool(ranking)
