@@ -215,7 +215,7 @@ class Claim(ABC):
 
     @abstractmethod
     def _curve(self, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
-        """:meth:`curve` on checked evidence, with every θ and δ in range."""
+        """:meth:`curve` on checked evidence, with every θ and δ in range. It need only broadcast to them."""
 
 
 ClaimLike: TypeAlias = Claim | Order | str | float | sympy.Expr

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from theory.bounds.certificates import Certificate, as_evidence, best_threshold,
 from theory.bounds.statements import Catalogue, Statement
 from theory.capacities.capacity import Capacity
 from theory.checks import NotApplicable, checked_delta, refusals_of
-from theory.claim import GRID, THEOREMS, evidence_keywords, named_or_conjectured, require_capacity
+from theory.claim import GRID, THEOREMS, evidence_keywords, named_or_conjectured
 from theory.evidence import Evidence, MarginSample
 from theory.numerics.compiler import Values
 from theory.numerics.evaluation import (
@@ -113,16 +112,6 @@ class Bound(Statement):
         # A cap on |H| is a limit of the computation, and would hide how the order grows with |H|.
         kept = [x for x in inequalities if not (x.free_symbols == {H} and x.gts.is_number)]
         return conditions([self.order.where, sorted(kept, key=str)])
-
-    @cached_property
-    def _in_conditions(self) -> frozenset[sympy.Symbol]:
-        return frozenset(letter for each in self._relations for letter in free_symbols(each.condition))
-
-    def check(self, evidence: Evidence | Capacity) -> None:
-        """Raise :class:`NotApplicable`, with the reason, if the class or the evidence rules it out."""
-        super().check(evidence)
-        capacity = evidence if isinstance(evidence, Capacity) else evidence.capacity
-        require_capacity(self.name, self._in_conditions, capacity, "a finite class, fixed beforehand")
 
     def value(self, **numbers: Any) -> Any:
         """The bound, unclipped and rounded up. It broadcasts over arrays.
@@ -238,7 +227,7 @@ class Bound(Statement):
         own = {variable.keyword: variable.read(evidence) for variable in self.variables if variable.read}
         values = read_keywords(evidence_keywords(evidence) | own, self.variables)
         chosen_later = {L, N, theta, delta, *(each.symbol for each in self.variables if each.read is None)}
-        require((free_symbols(self.expr) | self._in_conditions) - chosen_later, values, self.variables)
+        require(self._letters_with(self.expr) - chosen_later, values, self.variables)
         return values
 
     def _best(self, evidence: Evidence, delta: float) -> Certificate:
@@ -292,7 +281,7 @@ class Bound(Statement):
             if TWO_CLASSES in self.assumptions and np.any(many := values.get(k, 2) > 2):
                 raise NotApplicable(f"it assumes that {TWO_CLASSES}, but {first_point(values, many, [k])}")
             expr = with_defaults(self.expr, values, self.variables)
-            require((free_symbols(expr) | self._in_conditions) - {N}, values, self.variables)
+            require(self._letters_with(expr) - {N}, values, self.variables)
             self._refuse_unless_met(values)
         return solve(expr, self.n_scale, values)
 
@@ -301,7 +290,7 @@ class Bound(Statement):
             return np.array(np.nan)
         given = set(values)
         expr = with_defaults(self.expr, values, self.variables)
-        needed = (free_symbols(expr) | self._in_conditions | {L, k}) - ({N} - given)
+        needed = (self._letters_with(expr) | {L, k}) - ({N} - given)
         claimed = in_domain(needed, values, self.variables)
         if np.any(claimed):
             claimed = (

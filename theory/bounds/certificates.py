@@ -63,18 +63,27 @@ def on_grid(thetas: FloatArray, deltas: FloatArray) -> tuple[FloatArray, FloatAr
     The share of θ_i is δ (1 − 2^(−1/16)) θ_i, and these add up to less than δ.
     """
     points = GRID[np.maximum(np.searchsorted(GRID, thetas, side="right") - 1, 0)]
-    shares = deltas * _SHARE * points
-    # A subnormal product may have been rounded far up.
-    return points, np.where(shares < np.finfo(float).tiny, np.nextafter(shares, 0), shares)
+    return points, part_of(deltas * _SHARE, points)
+
+
+def part_of(delta: float | FloatArray, share: float | FloatArray) -> FloatArray:
+    """A share of δ. A subnormal product may have been rounded far up, so it is lowered."""
+    product = delta * share
+    return np.where(product < np.finfo(float).tiny, np.nextafter(product, 0), product)
+
+
+def just_below_margins(sample: MarginSample) -> FloatArray:
+    """The largest θ at each value of the margin loss, which is constant between margins."""
+    return np.append(sample.values[sample.values > 2 * TIE] - 2 * TIE, 1.0)
 
 
 def best_threshold(sample: MarginSample, bound: Callable[[FloatArray, FloatArray], FloatArray]) -> float:
     """The θ that minimizes ``bound(margin loss, θ)``, which rises with the loss and falls with θ.
 
-    The loss is constant between margins, so the best θ lies just below one. No θ in a run of candidates can
-    beat the run's first loss with its last θ, so only runs that could win are split further.
+    The best θ lies just below a margin. No θ in a run of candidates can beat the run's first loss with its
+    last θ, so only runs that could win are split further.
     """
-    thetas = np.append(sample.values[sample.values > 2 * TIE] - 2 * TIE, 1.0)
+    thetas = just_below_margins(sample)
     best_value, best_theta = np.inf, thetas[0]
     width = _FAN
     while width < len(thetas):

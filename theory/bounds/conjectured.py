@@ -16,10 +16,10 @@ from theory.arrays import FloatArray
 from theory.bounds import assumptions as usual
 from theory.bounds.assumptions import Assumption
 from theory.bounds.base import Bound, OnTrainingError
-from theory.bounds.certificates import Certificate
+from theory.bounds.certificates import Certificate, just_below_margins
 from theory.checks import Undecided
 from theory.claim import GRID, THEOREMS, counts_loss, parts_for
-from theory.evidence import TIE, Evidence
+from theory.evidence import Evidence
 from theory.numerics.compiler import Values, compiled
 from theory.numerics.evaluation import finished, run
 from theory.numerics.minimization import Solution
@@ -58,7 +58,7 @@ class Conjectured(Bound):
         solver, sample, level = self._solver(evidence), evidence.margins, np.asarray(delta)
         thetas = GRID
         if self.all_theta and not self.ramp:
-            thetas = np.union1d(GRID, sample.values[sample.values > 2 * TIE] - 2 * TIE)
+            thetas = np.union1d(GRID, just_below_margins(sample))
         # A search over a parameter at every margin would be slow, so the margins are thinned in stages.
         most = _THRESHOLDS_AT_ONCE if self.expr.has(Minimum) else len(thetas)
         while True:

@@ -12,7 +12,7 @@ from sympy import E, log, sqrt
 from theory.arrays import FloatArray
 from theory.bounds.assumptions import IID, Assumption
 from theory.bounds.base import Bound
-from theory.bounds.certificates import Certificate
+from theory.bounds.certificates import Certificate, part_of
 from theory.checks import NotApplicable
 from theory.evidence import Evidence, OutOfBag
 from theory.numerics.kl import KLInverse
@@ -67,9 +67,7 @@ class LearnerBound(Bound):
         count = self.count(evidence)
         if count.m < 1:
             raise NotApplicable(f"it needs m ≥ 1, where m is {self.meanings[1]}")
-        level = delta * count.share
-        if level < np.finfo(float).tiny:  # A subnormal product may have been rounded far up.
-            level = float(np.nextafter(level, 0))
+        level = float(part_of(delta, count.share))
         if not level:
             raise NotApplicable(f"it has no finite value at δ = {delta:.3g}")
         value = self.on_a_sample(count, level, self.value(m=count.m, margin_loss=count.loss, delta=level))
@@ -88,7 +86,7 @@ class LearnerBound(Bound):
         )
 
     def _curve(self, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
-        return np.array([[self._best(evidence, float(delta)).value] * len(thetas) for delta in deltas])
+        return np.array([[self._best(evidence, float(delta)).value] for delta in deltas])
 
 
 def out_of_bag_bound(

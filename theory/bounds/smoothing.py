@@ -224,8 +224,7 @@ class SharpenedBound(Bound):
         return [self.sharp_expr]
 
     def _curve(self, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
-        values = [certificate.value for certificate in self._search(evidence, deltas)]
-        return np.repeat(np.array(values)[:, None], len(thetas), axis=1)
+        return np.array([[certificate.value] for certificate in self._search(evidence, deltas)])
 
     def _best(self, evidence: Evidence, delta: float) -> Certificate:
         return self._search(evidence, np.array([delta]))[0]

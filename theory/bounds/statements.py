@@ -289,7 +289,9 @@ class Statement(Claim):
         for assumption in self.assumptions:
             if assumption.admits is not None and not assumption.admits(capacity):
                 raise NotApplicable(f"it assumes that {assumption}", self.name, str(capacity))
-        require_capacity(self.name, free_symbols(self.expr), capacity, "a finite class, fixed beforehand")
+        require_capacity(
+            self.name, self._letters_with(self.expr), capacity, "a finite class, fixed beforehand"
+        )
         self._require_parts(evidence)
 
     def _require_constants(self) -> None:
@@ -301,6 +303,10 @@ class Statement(Claim):
     @cached_property
     def _relations(self) -> list[Assumption]:
         return [each for each in self.assumptions if each.condition is not None]
+
+    def _letters_with(self, expr: sympy.Expr) -> frozenset[sympy.Symbol]:
+        """Those of a formula and of the conditions."""
+        return free_symbols(expr).union(*(free_symbols(each.condition) for each in self._relations))
 
     def _conditions_hold(self, values: Values) -> Any:
         return reduce(

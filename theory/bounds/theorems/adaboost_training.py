@@ -57,8 +57,7 @@ class _TrainingMargins(Bound):
             raise NotApplicable("it assumes that every round's error lies in [0, ½]")
         factors = run(_FACTOR, {_ERROR: errors, theta: np.minimum(thetas + TIE, 1.0)[:, None]})
         with np.errstate(divide="ignore", over="ignore"):
-            product = np.exp(np.log(factors).sum(axis=1) + ROUND_OFF * len(errors))
-        return np.tile(product, (len(deltas), 1))
+            return np.exp(np.log(factors).sum(axis=1) + ROUND_OFF * len(errors))
 
 
 BOUND = _TrainingMargins(

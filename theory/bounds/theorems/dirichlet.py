@@ -28,6 +28,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from scipy.special import digamma, gammaln
 from sympy import E, Rational, exp, log, sqrt
 
 from theory.arrays import FloatArray
@@ -53,8 +54,6 @@ def dirichlet_divergence(
     weights: FloatArray, size: float, concentrations: FloatArray, beta: float = 1.0
 ) -> FloatArray:
     """KL(Dirichlet(β + NQ) ‖ Dirichlet(β)) for each N, rounded up. Unused voters add nothing to the sum."""
-    from scipy.special import digamma, gammaln  # Slow to import, and no other bound needs it.
-
     masses, total = concentrations[:, None] * weights, concentrations + beta * size
     used = (masses * digamma(beta + masses) - gammaln(beta + masses) + gammaln(beta)).sum(axis=1)
     divergence = gammaln(total) - gammaln(beta * size) - concentrations * digamma(total) + used

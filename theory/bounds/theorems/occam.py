@@ -59,8 +59,7 @@ class _OnCodeLength(Bound):
 
     def _curve(self, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
         words = _words(evidence)
-        values = self._of_words(evidence, words.nats, words.thetas, deltas[:, None]).value
-        return np.repeat(values.min(axis=1, keepdims=True), len(thetas), axis=1)
+        return self._of_words(evidence, words.nats, words.thetas, deltas[:, None]).value.min(1, keepdims=True)
 
     def _of_words(
         self, evidence: Evidence, nats: FloatArray, thetas: FloatArray, level: float | FloatArray
