@@ -18,7 +18,7 @@ import sympy
 from theory.latex import GREEK, as_plain_text
 from theory.numerics.kl import KLInverse
 from theory.numerics.parameters import Minimum
-from theory.orders.domain import GENERATORS, Condition, letters_of
+from theory.orders.domain import GENERATORS, Condition, letters_of, sides_of
 from theory.parsing import as_formula, checked, parse, substituted
 from theory.symbols import L, N, delta, m, theta
 
@@ -479,7 +479,7 @@ def _size(expr: sympy.Expr) -> int:
 
 def _restricts(side: Condition) -> bool:
     """False for a condition that the variables' ranges ensure. One that no point meets is refused."""
-    holds = (sympy.Lt if side.strict else sympy.Le)(side.small, side.large)
+    holds = side.relation()
     if holds is sympy.false:
         raise ValueError(f"the condition {side} never holds")
     ranges = [Condition(x, sympy.S.One) for x in (theta, delta, L)] + [Condition(delta, sympy.S.One, True)]
@@ -489,8 +489,7 @@ def _restricts(side: Condition) -> bool:
 
 def require_known(reading: Reading) -> Reading:
     """The reading, unless it holds a letter that has no value, which is a slip or a hidden constant."""
-    sides = [part for side in reading.where for part in (side.small, side.large)]
-    for letter in letters_of(reading.expr, *sides):
+    for letter in letters_of(reading.expr, *sides_of(reading.where)):
         if letter in GENERATORS:
             continue
         hints = {

@@ -182,12 +182,12 @@ def conjecture(
     )
     compiled(whole)  # It refuses a function that has no numeric form.
     found = _order(whole, sides, order)
-    letters = whole.free_symbols.union(*(_relation(side).free_symbols for side in sides))
+    letters = whole.free_symbols.union(*(side.relation().free_symbols for side in sides))
     extra = [assumptions] if isinstance(assumptions, str | Assumption) else assumptions
     assumed = [
         *(_setting(letters, reading) if setting is None else setting),
         *(Assumption(each) if isinstance(each, str) else each for each in extra),
-        *(Assumption(str(side), _relation(side)) for side in sides),
+        *(Assumption(str(side), side.relation()) for side in sides),
     ]
     return (_OnTrainingError if reading.loss == "training error" else Conjectured)(
         name or _default_name(whole, found if reading.hides_constant else None, sides, bool(all_theta)),
@@ -216,10 +216,6 @@ def _upper_bound(reading: Reading) -> Reading:
     if reading.loss == "training error" and reading.expr.has(theta):
         raise ValueError("the formula holds θ, but its loss is the training error: take the loss at θ")
     return reading
-
-
-def _relation(side: Condition) -> sympy.Basic:
-    return (sympy.Lt if side.strict else sympy.Le)(side.small, side.large)
 
 
 def _setting(letters: set[sympy.Symbol], reading: Reading) -> list[Assumption]:

@@ -17,7 +17,15 @@ import sympy
 from sympy import S
 
 from theory.checks import Undecided
-from theory.orders.domain import Condition, Conditions, at_zero_loss, conditions, letters_of, point_of
+from theory.orders.domain import (
+    Condition,
+    Conditions,
+    at_zero_loss,
+    conditions,
+    letters_of,
+    point_of,
+    sides_of,
+)
 from theory.orders.limits import limit_on, t
 from theory.orders.relaxation import Relaxation
 from theory.orders.series import NotReal
@@ -292,7 +300,7 @@ def _decide(a: sympy.Expr, b: sympy.Expr, where: tuple[Condition, ...], as_bound
         return replace(answer, path=answer.path and {**answer.path, L: sympy.S.Zero})
     if a == 0 or (b != 0 and (a / b).is_number):
         return Comparison(a, b, True, abs(a / b) if a != 0 else a)
-    formulas = [a, b, *(side for condition in where for side in (condition.small, condition.large))]
+    formulas = [a, b, *sides_of(where)]
     letters = letters_of(*formulas)
     room = 1 - L if L in letters else S.One
     top = sympy.Min(room, sympy.Abs(a, evaluate=False), evaluate=False) if as_bounds else a
@@ -332,7 +340,7 @@ def _exponential(bound: sympy.Expr) -> sympy.Expr:
 def is_big_o(a: sympy.Expr, b: sympy.Expr, where: Conditions = (), *, as_bounds: bool = False) -> Comparison:
     """Whether |a| ≤ C|b| for one C, or ``as_bounds`` whether min(1 − L, |a|) is, given d ≤ log₂|H|."""
     a, b, sides = as_formula(a), as_formula(b), conditions(where)
-    if as_bounds and {d, H} <= {*letters_of(a, b, *(x for side in sides for x in (side.small, side.large)))}:
+    if as_bounds and {d, H} <= {*letters_of(a, b, *sides_of(sides))}:
         sides = conditions([sides, SHATTERING])
     return replace(_decide(a, b, sides, as_bounds), where=sides, as_bounds=as_bounds)
 

@@ -135,11 +135,20 @@ class Condition:
         """Where numeric values of the two sides obey it."""
         return small < large if self.strict else small <= large
 
+    def relation(self) -> sympy.Basic:
+        """As a sympy inequality, or as true or false if sympy can tell."""
+        return (sympy.Lt if self.strict else sympy.Le)(self.small, self.large)
+
     def __str__(self) -> str:
         return f"{formula_text(self.small)} {'<' if self.strict else '<='} {formula_text(self.large)}"
 
     def latex(self) -> str:
         return " ".join([latex(self.small), "<" if self.strict else r"\le", latex(self.large)])
+
+
+def sides_of(where: Iterable[Condition]) -> list[sympy.Expr]:
+    """The two formulas of each condition."""
+    return [side for condition in where for side in (condition.small, condition.large)]
 
 
 def conditions_after(

@@ -32,6 +32,7 @@ from theory.orders.domain import (
     in_interior,
     letters_of,
     require_variables,
+    sides_of,
 )
 from theory.orders.limits import Limit, limit_along
 from theory.orders.relaxation import Relaxation
@@ -109,8 +110,7 @@ class Order:
     @cached_property
     def letters(self) -> frozenset[sympy.Symbol]:
         """The symbols in the formula and its side conditions."""
-        sides = (part for side in self.where for part in (side.small, side.large))
-        return free_symbols(self.expr).union(*map(free_symbols, sides))
+        return free_symbols(self.expr).union(*map(free_symbols, sides_of(self.where)))
 
     def with_constant(self, constant: float) -> Order:
         """The same order with another chosen constant."""
@@ -240,7 +240,7 @@ def summands(expr: sympy.Expr) -> list[sympy.Expr]:
 def _magnitude(expr: sympy.Expr, where: tuple[Condition, ...]) -> sympy.Expr:
     """|expr|, without the bars where it is never negative. O(f) + O(g) is O(|f| + |g|): nothing cancels."""
     where = tuple(side for side in where if side.large != 0)  # L ≤ 0 has no logarithm.
-    letters = letters_of(expr, *(part for side in where for part in (side.small, side.large)))
+    letters = letters_of(expr, *sides_of(where))
     try:
         sign = Relaxation(letters, where, 2**64).size(expr).sign
     except Undecided:
