@@ -9,7 +9,7 @@ import sympy
 
 import simulations as sim
 import theory
-from theory.bounds import checked
+from theory.bounds.statements import CHECKED_SHARP_FORMS
 from theory.numerics.kl import KLInverse
 from theory.symbols import L, N, m, theta
 from tools.check_proofs import FOLDER, ProofError, check, statements
@@ -110,8 +110,8 @@ def test_machine_checked_means_that_a_statement_is_about_the_formula():
     assert {name for name, status in statuses.items() if status != "proved"} == stated("expr")
     assert {statuses[name] for name in stated("expr")} == {"machine-checked"}
     # A general lemma may name a sharp form too, but says nothing of a vote.
-    assert stated("sharp_expr") == checked.SHARP_FORMS
-    assert all(f"<= {name}.sharp_expr" in statements()[f"{name}_sharp"] for name in checked.SHARP_FORMS)
+    assert stated("sharp_expr") == CHECKED_SHARP_FORMS
+    assert all(f"<= {name}.sharp_expr" in statements()[f"{name}_sharp"] for name in CHECKED_SHARP_FORMS)
     page = (FOLDER.parents[1] / "docs" / "formal.md").read_text()
     assert set(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|[^|]*", page)))) == stated("expr")
 

@@ -13,7 +13,6 @@ import sympy
 
 from theory import symbols
 from theory.bounds.assumptions import GENERAL, Assumption
-from theory.bounds.checked import FORMULAS, SHARP_FORMS, coverage
 from theory.capacities.capacity import Capacity
 from theory.checks import NotApplicable
 from theory.claim import THEOREMS, Claim, Kind, parts_for, require_capacity, theorem
@@ -26,6 +25,26 @@ from theory.parsing import parse
 from theory.printing import formula_text, latex, markdown_text, math_lines
 from theory.report import BaseReport, Table, escape_latex, formula, joined, latex_export, latex_math, rendered
 from theory.symbols import L, N
+
+CHECKED_FORMULAS = frozenset(
+    {
+        "adaboost_training",
+        "dithering",
+        "dithering_vc",
+        "occam",
+        "pac_bayes",
+        "rademacher_vc",
+        "sampled_vc",
+        "sampled_voters",
+        "sfbl_finite",
+        "sfbl_multiclass",
+        "sfbl_order",
+        "sfbl_vc",
+    }
+)
+"""The bounds whose ``expr`` is proved in Coq. A test compares these with formal/Statements.v."""
+CHECKED_SHARP_FORMS = frozenset({"sampled_vc", "sampled_voters"})
+"""Those whose ``sharp_expr`` is too, from the vote onward."""
 
 _ERROR = r"\Pr_{\mathcal{D}}\left[y f(x) \le 0\right]"
 _LOSS = r"\Pr_{S}\left[y f(x) \le \theta\right]"
@@ -105,7 +124,7 @@ class Statement(Claim):
         """Whether Coq checks its formula, it has a written proof, or it is not the catalogue's own."""
         if not (self.name in THEOREMS and theorem(self.name) is self):
             return "conjectured"
-        return "machine-checked" if self.name in FORMULAS else "proved"
+        return "machine-checked" if self.name in CHECKED_FORMULAS else "proved"
 
     @property
     def checked(self) -> str:
@@ -113,15 +132,18 @@ class Statement(Claim):
         return self._coverage(self._unchecked_on_a_sample())
 
     def _coverage(self, missing: Sequence[str]) -> str:
+        """One sentence, with no full stop, on what Coq checks and what it does not."""
         if self.status != "machine-checked":
             return ""
-        sharp = "the closed and sharp forms" if self.name in SHARP_FORMS else "the closed form"
-        return coverage(sharp if self._sharper_forms() else "the formula", missing)
+        sharp = "the closed and sharp forms" if self.name in CHECKED_SHARP_FORMS else "the closed form"
+        forms = sharp if self._sharper_forms() else "the formula"
+        left_out = ", ".join([*missing, "the inputs"])
+        return f"Coq checks {forms}, for finite distributions, but not {left_out} or the floating-point code"
 
     def _unchecked_on_a_sample(self) -> list[str]:
         """What ``evaluate`` and ``curve`` rest on, beyond the formulas that Coq checks."""
         steps = {
-            "the sharp form": self._sharper_forms() and self.name not in SHARP_FORMS,
+            "the sharp form": self._sharper_forms() and self.name not in CHECKED_SHARP_FORMS,
             "the grid of θ": not self.all_theta,
             "the product over actual rounds": "round_errors" in self.needs,
         }
