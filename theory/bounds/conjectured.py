@@ -15,11 +15,11 @@ import sympy
 from theory.arrays import FloatArray
 from theory.bounds import assumptions as usual
 from theory.bounds.assumptions import Assumption
-from theory.bounds.base import Bound
-from theory.bounds.certificates import Certificate
+from theory.bounds.base import Bound, OnTrainingError
+from theory.bounds.certificates import Certificate, just_below_margins
 from theory.checks import Undecided
 from theory.claim import GRID, THEOREMS, counts_loss, parts_for
-from theory.evidence import TIE, Evidence
+from theory.evidence import Evidence
 from theory.numerics.compiler import Values, compiled
 from theory.numerics.evaluation import finished, run
 from theory.numerics.minimization import Solution
@@ -58,7 +58,7 @@ class Conjectured(Bound):
         solver, sample, level = self._solver(evidence), evidence.margins, np.asarray(delta)
         thetas = GRID
         if self.all_theta and not self.ramp:
-            thetas = np.union1d(GRID, sample.values[sample.values > 2 * TIE] - 2 * TIE)
+            thetas = np.union1d(GRID, just_below_margins(sample))
         # A search over a parameter at every margin would be slow, so the margins are thinned in stages.
         most = _THRESHOLDS_AT_ONCE if self.expr.has(Minimum) else len(thetas)
         while True:
@@ -79,15 +79,8 @@ class Conjectured(Bound):
         return replace(certificate, settings={**certificate.settings, **chosen})
 
 
-class _OnTrainingError(Conjectured):
-    has_theta = uses_theta = False
-
-    def _on_sample(self, solver: Any, sample: Any, theta: Any, delta: Any) -> Solution:
-        return solver(sample.loss(np.zeros_like(theta)), theta, delta)
-
-    def _best(self, evidence: Evidence, delta: float) -> Certificate:
-        solution = self._on_sample(self._solver(evidence), evidence.margins, np.ones(()), np.asarray(delta))
-        return self._certificate(evidence, solution, None, delta)
+class _OnTrainingError(OnTrainingError, Conjectured):
+    """A typed bound whose loss is taken at 0."""
 
 
 def conjecture(
@@ -189,12 +182,12 @@ def conjecture(
     )
     compiled(whole)  # It refuses a function that has no numeric form.
     found = _order(whole, sides, order)
-    letters = whole.free_symbols.union(*(_relation(side).free_symbols for side in sides))
+    letters = whole.free_symbols.union(*(side.relation().free_symbols for side in sides))
     extra = [assumptions] if isinstance(assumptions, str | Assumption) else assumptions
     assumed = [
         *(_setting(letters, reading) if setting is None else setting),
         *(Assumption(each) if isinstance(each, str) else each for each in extra),
-        *(Assumption(str(side), _relation(side)) for side in sides),
+        *(Assumption(str(side), side.relation()) for side in sides),
     ]
     return (_OnTrainingError if reading.loss == "training error" else Conjectured)(
         name or _default_name(whole, found if reading.hides_constant else None, sides, bool(all_theta)),
@@ -223,10 +216,6 @@ def _upper_bound(reading: Reading) -> Reading:
     if reading.loss == "training error" and reading.expr.has(theta):
         raise ValueError("the formula holds θ, but its loss is the training error: take the loss at θ")
     return reading
-
-
-def _relation(side: Condition) -> sympy.Basic:
-    return (sympy.Lt if side.strict else sympy.Le)(side.small, side.large)
 
 
 def _setting(letters: set[sympy.Symbol], reading: Reading) -> list[Assumption]:

@@ -73,6 +73,15 @@ FINITE_ORDER = sqrt((log(E * m) * log(H) / theta**2 + log(1 / delta)) / m)
 RADEMACHER_ORDER = VC_RADEMACHER / sqrt(2) / theta + sqrt(log(1 / delta) / m)
 FINITE_FAST_ORDER = fast_order(log(E * m) * log(H) / theta**2)
 
+POOL_GHOSTS = 20
+"""Ghost points for each real one in the bounds on the training error.
+
+The best number is about twice ln(em/d), and matters little.
+"""
+POOL_ERROR = sympy.Symbol("q", positive=True)
+FROM_POOL_ERROR = POOL_ERROR + (POOL_ERROR - L + 1 / m) / POOL_GHOSTS
+"""The true error's bound, given one on the error among the sample and its ghosts. See freund_schapire."""
+
 
 OWN = "marginlab's own derivation (docs/dithering.md)"
 
@@ -105,8 +114,8 @@ p, n, V, s = sympy.symbols("p n V s", positive=True)
 
 DITHER_MISS = exp(-N / 8)
 """The probability that dithering moves a margin by θ/2 in one given direction, when η = θ √(12/(pN))."""
-TOTAL_STEPS = Max(1, V * sqrt(p * N / 12) / theta)
-"""At least V/η, the expected total size of the rounded jumps."""
+TOTAL_STEPS = Max(1, V * sqrt(p * N / 12) / theta, evaluate=False)
+"""At least V/η, the expected total size of the rounded jumps. sympy is slow to find neither is larger."""
 
 # No capacity limits these: a class of two voters can jump any number of times, on any number of features.
 FEATURES = Variable(p, "n_features", "the number of features", low=1)

@@ -13,7 +13,6 @@ import sympy
 
 from theory import symbols
 from theory.bounds.assumptions import GENERAL, Assumption
-from theory.bounds.checked import FORMULAS, SHARP_FORMS, coverage
 from theory.capacities.capacity import Capacity
 from theory.checks import NotApplicable
 from theory.claim import THEOREMS, Claim, Kind, parts_for, require_capacity, theorem
@@ -26,6 +25,26 @@ from theory.parsing import parse
 from theory.printing import formula_text, latex, markdown_text, math_lines
 from theory.report import BaseReport, Table, escape_latex, formula, joined, latex_export, latex_math, rendered
 from theory.symbols import L, N
+
+CHECKED_FORMULAS = frozenset(
+    {
+        "adaboost_training",
+        "dithering",
+        "dithering_vc",
+        "occam",
+        "pac_bayes",
+        "rademacher_vc",
+        "sampled_vc",
+        "sampled_voters",
+        "sfbl_finite",
+        "sfbl_multiclass",
+        "sfbl_order",
+        "sfbl_vc",
+    }
+)
+"""The bounds whose ``expr`` is proved in Coq. A test compares these with formal/Statements.v."""
+CHECKED_SHARP_FORMS = frozenset({"sampled_vc", "sampled_voters"})
+"""Those whose ``sharp_expr`` is too, from the vote onward."""
 
 _ERROR = r"\Pr_{\mathcal{D}}\left[y f(x) \le 0\right]"
 _LOSS = r"\Pr_{S}\left[y f(x) \le \theta\right]"
@@ -63,8 +82,8 @@ class Statement(Claim):
     variables: tuple[Variable, ...] = ()
     parts: Mapping[str, sympy.Expr] = field(default_factory=dict)
     abbreviations: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
-    short_expr: Any = field(init=False)
     n_scale: sympy.Expr = 8 / symbols.theta**2
+    _as_given: Any = field(init=False)
     has_theta: ClassVar[bool] = True
     """If not, L is the training error."""
 
@@ -85,7 +104,7 @@ class Statement(Claim):
         read = set() if self.about != "error" else order.letters if expr is None else expr.free_symbols
         self.__dict__.update(
             expr=expr,
-            short_expr=None if given is None else shortened(given, self.abbreviations),
+            _as_given=given,
             order=order,
             needs=tuple(dict.fromkeys([*self.needs, *parts_for(read)])),
             order_as_published=as_order(self.order_as_published or order),
@@ -95,12 +114,17 @@ class Statement(Claim):
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         return (theorem, (self.name,)) if self.status != "conjectured" else super().__reduce_ex__(protocol)
 
+    @cached_property
+    def short_expr(self) -> Any:
+        """``expr`` with the letters of ``abbreviations``."""
+        return None if self.expr is None else shortened(self._as_given, self.abbreviations)
+
     @property
     def status(self) -> Literal["machine-checked", "proved", "conjectured"]:
         """Whether Coq checks its formula, it has a written proof, or it is not the catalogue's own."""
         if not (self.name in THEOREMS and theorem(self.name) is self):
             return "conjectured"
-        return "machine-checked" if self.name in FORMULAS else "proved"
+        return "machine-checked" if self.name in CHECKED_FORMULAS else "proved"
 
     @property
     def checked(self) -> str:
@@ -108,15 +132,18 @@ class Statement(Claim):
         return self._coverage(self._unchecked_on_a_sample())
 
     def _coverage(self, missing: Sequence[str]) -> str:
+        """One sentence, with no full stop, on what Coq checks and what it does not."""
         if self.status != "machine-checked":
             return ""
-        sharp = "the closed and sharp forms" if self.name in SHARP_FORMS else "the closed form"
-        return coverage(sharp if self._sharper_forms() else "the formula", missing)
+        sharp = "the closed and sharp forms" if self.name in CHECKED_SHARP_FORMS else "the closed form"
+        forms = sharp if self._sharper_forms() else "the formula"
+        left_out = ", ".join([*missing, "the inputs"])
+        return f"Coq checks {forms}, for finite distributions, but not {left_out} or the floating-point code"
 
     def _unchecked_on_a_sample(self) -> list[str]:
         """What ``evaluate`` and ``curve`` rest on, beyond the formulas that Coq checks."""
         steps = {
-            "the sharp form": self._sharper_forms() and self.name not in SHARP_FORMS,
+            "the sharp form": self._sharper_forms() and self.name not in CHECKED_SHARP_FORMS,
             "the grid of θ": not self.all_theta,
             "the product over actual rounds": "round_errors" in self.needs,
         }
@@ -284,7 +311,9 @@ class Statement(Claim):
         for assumption in self.assumptions:
             if assumption.admits is not None and not assumption.admits(capacity):
                 raise NotApplicable(f"it assumes that {assumption}", self.name, str(capacity))
-        require_capacity(self.name, free_symbols(self.expr), capacity, "a finite class, fixed beforehand")
+        require_capacity(
+            self.name, self._letters_with(self.expr), capacity, "a finite class, fixed beforehand"
+        )
         self._require_parts(evidence)
 
     def _require_constants(self) -> None:
@@ -296,6 +325,10 @@ class Statement(Claim):
     @cached_property
     def _relations(self) -> list[Assumption]:
         return [each for each in self.assumptions if each.condition is not None]
+
+    def _letters_with(self, expr: sympy.Expr) -> frozenset[sympy.Symbol]:
+        """Those of a formula and of the conditions."""
+        return free_symbols(expr).union(*(free_symbols(each.condition) for each in self._relations))
 
     def _conditions_hold(self, values: Values) -> Any:
         return reduce(
@@ -410,9 +443,10 @@ def _aligned(lines: list[str]) -> str:
 
 def written_out(expr: sympy.Expr, abbreviations: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
     """``expr`` without letters. A letter's meaning may use those that come after it."""
-    for letter, meaning in abbreviations.items():
-        expr = expr.xreplace({letter: meaning})
-    return expr
+    meanings: dict[sympy.Symbol, sympy.Expr] = {}
+    for letter, meaning in reversed(list(abbreviations.items())):
+        meanings[letter] = meaning.xreplace(meanings)
+    return expr.xreplace(meanings)  # Only once, since sympy compares the arguments of each Min it rebuilds.
 
 
 def shortened(expr: sympy.Expr, abbreviations: Mapping[sympy.Symbol, sympy.Expr]) -> sympy.Expr:
