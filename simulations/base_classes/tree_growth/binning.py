@@ -63,7 +63,7 @@ def bin_count(columns: RankedColumns) -> int:
     n_columns, m = columns.entries.shape
     n_values = (columns.entries[:, -1] >> RANK_SHIFT) + (columns.entries[:, 0] >> RANK_SHIFT == 0)
     most = min(MOST_BINS, MOST_CELLS // n_columns - 1)
-    wanted = min(int(np.sqrt(m) * max(1.0, 20 / n_columns) ** 0.4), most)
+    wanted = min(int(0.8 * np.sqrt(m) * max(1.0, 20 / n_columns) ** 0.4), most)
     if n_values.max() <= min(2 * wanted, most):
         return int(n_values.max())
     return max(wanted, 4, int(n_values[columns.categorical].max(initial=0)))
