@@ -6,15 +6,18 @@ import os
 from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 import theory
+from simulations.analysis.grouping import Groups, OrderStatistics, parts
 from simulations.sweeps.running import sweep
 from simulations.trials.inputs import BoosterLike, DistributionLike
 from theory.checks import NotApplicable, checked_delta
 from theory.claim import ClaimLike
 
 SIZES = (*(digit * 10**power for power in range(2, 6) for digit in (1, 2, 5)), 10**6)
+_MEDIANS = ("value", "error_low", "error_high", "guess_error")
 
 
 def compare_bounds(
@@ -72,11 +75,14 @@ def compare_bounds(
         n_jobs=n_jobs,
         out=out,
     )
-    groups = table.groupby(["m", "bound", "kind"], sort=False, observed=True)
-    rows = groups[["value", "error_low", "error_high", "guess_error"]].median().dropna(subset="value")
-    if rows.empty:
+    if table["value"].isna().all():
         raise NotApplicable(f"none of the bounds applies at these sizes. The first: {table['note'].iloc[0]}")
-    return rows.reset_index().astype({"bound": str, "kind": str})
+    (part,) = parts(table, needed=())
+    groups = Groups(part, ["m", "bound", "kind"])
+    statistics = OrderStatistics(groups.ids)
+    columns = groups.key_columns() | {name: statistics.median(part.numbers(name)) for name in _MEDIANS}
+    applies = ~np.isnan(columns["value"])
+    return pd.DataFrame({name: column[applies] for name, column in columns.items()})
 
 
 def informative_from(table: pd.DataFrame, level: float | Literal["guess"] = 1.0) -> pd.Series:

@@ -63,9 +63,13 @@ class Groups:
     def first_rows(self) -> NDArray[Any]:
         return np.searchsorted(np.maximum.accumulate(self.ids), np.arange(self.ids.max() + 1))
 
+    def key_columns(self) -> dict[str, NDArray[Any]]:
+        """Each group's keys."""
+        return {name: np.asarray(self.part[name].array[self.first_rows]) for name in self.keys}
+
     def labels(self) -> pd.DataFrame:
         """Each group's keys, the size of its class, and every parameter that is constant within groups."""
-        found = {name: np.asarray(self.part[name].iloc[self.first_rows]) for name in self.keys}
+        found = self.key_columns()
         for name in ("d", "p", "log_class_size", "n_classes", "n_rounds"):
             if name in self.part.columns or name in NEW_COLUMNS:
                 largest = self.greatest(self.part.numbers(name))
