@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from simulations.analysis.grouping import Results
-from simulations.analysis.measures import SIGNS
+from simulations.analysis.measures import AS_BOUND, SIGNS
 from simulations.analysis.summaries import summarize
 from simulations.sweeps.journal import ROLES
 from theory.checks import listed, look_up, whole_number
@@ -265,7 +265,8 @@ def _heading(column: Hashable, frame: pd.DataFrame) -> str:
 def _marked(name: str, kind: str | None) -> str:
     """A bound's name, with what it is unless it is a proved bound. With no ``kind``, the name must tell."""
     if kind is None:
-        kind = "certificate" if name in THEOREMS else "order" if "O(" in name else "conjecture"
+        is_theorem = name.removesuffix(AS_BOUND) in THEOREMS
+        kind = "certificate" if is_theorem else "order" if "O(" in name else "conjecture"
     mark = f" ({_MARKS[kind]})" if kind in _MARKS else ""
     return name.removesuffix(mark) + mark
 

@@ -28,6 +28,8 @@ SIGNS = {
     "margin_variance": 1,
 }
 """+1 where a larger value predicts a larger error."""
+AS_BOUND = " (bound)"
+"""Follows the name of a bound that is also a statistic's."""
 
 
 def margin_statistics(
@@ -101,7 +103,8 @@ def rank_measures(table: Results, delta: float | None = None, confidence: float 
         the mean of Spearman's coefficient with the true error, signed so that 1 is a perfect prediction, and
         0 for a measure that is the same for all models. ``regret`` is the mean excess error of the model that
         the measure prefers over the best one, with ties broken at random. Each has its ``_low`` and
-        ``_high``. ``replicates`` counts those in which every model has the measure.
+        ``_high``. ``replicates`` counts those in which every model has the measure. A bound that has a
+        statistic's name is listed apart from it, as "kth_margin (bound)".
 
     See Also
     --------
@@ -119,9 +122,8 @@ def rank_measures(table: Results, delta: float | None = None, confidence: float 
     keys = ["distribution", "m", "replicate", "booster", "base"]
     errors = fits.groupby(keys)["error"].first()
     measures = fits.groupby(keys)[list(SIGNS)].first() * pd.Series(SIGNS)
-    measures = measures.join(
-        fits[fits["kind"] != "margin loss"].pivot(index=keys, columns="bound", values="value")
-    )
+    values = fits[fits["kind"] != "margin loss"].pivot(index=keys, columns="bound", values="value")
+    measures = measures.join(values.rename(columns={name: name + AS_BOUND for name in SIGNS}))
     for name in EMARGIN_BOUNDS[::-1]:
         own = fits[(fits["bound"] == name) & (fits["value"] < 1) & (fits["margin_loss"] < 1)]
         if len(own) == len(errors) or (len(own) and "emargin" not in measures):
@@ -147,7 +149,7 @@ def _least_over_theta(part: Part) -> pd.DataFrame:
     groups = Groups(part, [*CELL, "replicate", "bound", "kind", "delta"])
     rows = groups.least_rows(part.numbers("value"))
     names = ("value", "theta_used", "margin_loss", "error", *SIGNS)
-    return groups.labels()[list(groups.keys)].assign(**{name: part.numbers(name)[rows] for name in names})
+    return pd.DataFrame(groups.key_columns() | {name: part.numbers(name)[rows] for name in names})
 
 
 def _scores(measures: pd.DataFrame, errors: pd.Series) -> pd.DataFrame:

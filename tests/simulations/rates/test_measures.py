@@ -57,6 +57,13 @@ def test_a_constant_measure_picks_at_random(table):
     assert row.correlation == 0 and row.regret == pytest.approx((error.mean() - error.min()).mean())
 
 
+def test_a_bound_with_a_statistics_name_is_ranked_apart_from_it(table):
+    ranking = sim.rank_measures(table.replace({"bound": {"sfbl_vc": "kth_margin"}}))
+    expected = sim.rank_measures(table).replace({"measure": {"sfbl_vc": "kth_margin (bound)"}})
+    assert ranking.set_index("measure").sort_index().equals(expected.set_index("measure").sort_index())
+    assert "conjectured" not in sim.to_latex(ranking)
+
+
 def test_one_model_cannot_be_ranked(table):
     with pytest.raises(ValueError, match="two models or more"):
         sim.rank_measures(table[table.n_rounds == 3])
