@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from numbers import Real
 from typing import ClassVar, Self
@@ -22,13 +23,13 @@ from theory.checks import probability, require_whole, whole_number
 
 def walsh_transform(blocks: NDArray[np.number]) -> FloatArray:
     """Multiply each row by Sylvester's Hadamard matrix, in k log k steps. Whole numbers stay exact."""
-    result = np.array(blocks, dtype=float)
-    for level in range(result.shape[1].bit_length() - 1):
-        pairs = result.reshape(-1, 2, 2**level)
-        difference = pairs[:, 0] - pairs[:, 1]
-        pairs[:, 0] += pairs[:, 1]
-        pairs[:, 1] = difference
-    return result
+    result, (rows, k) = np.array(blocks, dtype=float).ravel(), blocks.shape
+    # Sums go to the first half and differences to the second, since numpy is slow on short runs. Each step
+    # so moves one bit of the column to the front of the index, and the last leaves the transpose.
+    for _ in range(k.bit_length() - 1):
+        even, odd = result[::2], result[1::2]
+        result = np.concatenate([even + odd, even - odd])
+    return result.reshape(k, rows).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +63,12 @@ class Spectrum:
 
     def __init__(self, labelling: IntArray) -> None:
         self._coefficients = walsh_transform(labelling)
-        running = np.cumsum(np.abs(self._coefficients), axis=1)
+        running = np.abs(self._coefficients).cumsum(axis=1)
         self.scores = (labelling * (labelling.shape[1] / running[:, -1:])).ravel()
         # Each block cuts [0, 1] into one piece a row. A voter is a stretch that no block cuts.
         self._cuts = running / running[:, -1:]
-        self._ends = np.unique(self._cuts[self._cuts > 0])
-        self.weights = np.diff(self._ends, prepend=0.0)
+        ends = np.unique(np.append(0.0, self._cuts))
+        self._ends, self.weights = ends[1:], ends[1:] - ends[:-1]
 
     def voters(self) -> BlockVoters:
         k = self._cuts.shape[1]
@@ -103,7 +104,7 @@ class BlockInstance(HardInstance):
     def n_points(self) -> int:  # type: ignore[override]
         return self.blocks * self.block_size
 
-    @property
+    @cached_property
     def capacity(self) -> Capacity:
         description = f"signed Hadamard rows on {self.blocks} × {self.block_size} points"
         return self._linear_space(self.blocks * self.block_size.bit_length(), description)
@@ -141,7 +142,7 @@ class BlockInstance(HardInstance):
         for start in range(0, replicates, batch):
             size = min(batch, replicates - start)
             counts = rng.multinomial(m, masses, size).reshape(size, -1, 2)
-            positive = self._majority(counts)
+            positive = self._majority(counts[..., 1] - counts[..., 0])
             error[start : start + size] = self._error(positive)
             loss[start : start + size] = np.where(positive, counts[..., 0], counts[..., 1]).sum(axis=1) / m
         return Outcomes(error, loss)
@@ -150,22 +151,23 @@ class BlockInstance(HardInstance):
         choices = product(range(2 * self.block_size), repeat=self.blocks)
         return BlockVoters(np.array(list(choices)), self.block_size)
 
-    def _majority(self, counts: IntArray) -> np.ndarray:
-        positive = counts[..., 1] > counts[..., 0]
+    def _majority(self, label_sums: IntArray) -> np.ndarray:
+        positive = label_sums > 0
         positive[..., -1] |= self._has_heavy_point
         return positive
 
     def _positive(self, tally: Tally) -> np.ndarray:
-        counts = np.zeros(self.masses().shape, dtype=np.int64)
-        counts[tally.points] = tally.counts
-        return self._majority(counts)
+        self._check_listable(self.n_points, "points")
+        label_sums = np.zeros(self.n_points, dtype=np.int64)
+        label_sums[tally.points] = tally.counts[:, 1] - tally.counts[:, 0]
+        return self._majority(label_sums)
 
     def _error(self, positive: np.ndarray) -> FloatArray:
         masses = self.masses()
         return np.where(positive, masses[:, 0], masses[:, 1]).sum(axis=-1)
 
     def _spectrum(self, positive: np.ndarray) -> Spectrum:
-        return Spectrum(np.where(positive, 1, -1).reshape(self.blocks, self.block_size))
+        return Spectrum((2 * positive - 1).reshape(self.blocks, self.block_size))
 
 
 MAX_EXACT_FLIPS = 10**9

@@ -53,7 +53,12 @@ class Tally:
 
     def margins(self, scores: FloatArray) -> MarginSample:
         """The sample's margins under a vote with these scores at its distinct points."""
-        return MarginSample.of(np.concatenate([-scores, scores]), self.counts.T.ravel())
+        # Votes have few distinct scores. Adding up the counts at each leaves only those to check and sort.
+        distinct = np.unique(scores)
+        position, counts = distinct.searchsorted(scores), np.zeros((2, len(distinct)), dtype=np.int64)
+        for label in range(2):
+            np.add.at(counts[label], position, self.counts[:, label])
+        return MarginSample.of(np.concatenate([-distinct, distinct]), counts.ravel())
 
 
 MAX_LISTED = 2**23

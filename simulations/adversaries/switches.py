@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Self
 
@@ -64,12 +65,12 @@ class SwitchInstance(BlockInstance):
     def n_points(self) -> int:  # type: ignore[override]
         return math.prod(self._shape)
 
-    @property
+    @cached_property
     def capacity(self) -> Capacity:
         b, k, u = self._shape
         return self._linear_space(b + k - 2 + u.bit_length(), f"sign switches on {b} × {k} × {u} points")
 
-    @property
+    @cached_property
     def _advantage(self) -> float:
         """The correlation of one of k random signs with their majority. It is at least 1/√(2k)."""
         half = self.block_size // 2
