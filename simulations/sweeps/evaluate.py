@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simulations.boosters.estimator import NoVote
 from simulations.sweeps.plan import Cell, Plan
 from simulations.sweeps.records import (
-    ANSWER,
     NUMBERS,
     Outcome,
     Record,
     State,
+    blank_answers,
     deserialize,
     serialize,
     sizes_of,
     summary_of,
 )
 from simulations.trials import Trial
-from theory.arrays import IntArray
+from theory.arrays import FloatArray, IntArray
 from theory.checks import NotApplicable
-from theory.claim import Claim
-from theory.evidence import Evidence
+from theory.claim import Claim, OrderClaim
+from theory.evidence import Evidence, MarginSample
+from theory.symbols import L
 
 MAX_EVIDENCE_BYTES = 2**28
 """Larger evidence is not stored, and its vote is fitted again when it is needed."""
@@ -48,6 +50,8 @@ class Task:
     query_ids: IntArray
     """By bound, δ and θ."""
     keep_evidence: bool
+    _last_terms: dict[str, tuple[Any, FloatArray]] = field(default_factory=dict, init=False)
+    """By the name of an order, the inputs of its latest gap term, and that term."""
 
     def complete(self, job: Job) -> Job:
         """The job with an answer to every query. An error becomes rows that are marked as failed."""
@@ -72,8 +76,9 @@ class Task:
         return replace(record, evidence=None).without_values(self.query_ids, State.FAILED, note)
 
     @cached_property
-    def _thetas(self) -> np.ndarray:
-        return np.array(self.plan.thetas, dtype=float)
+    def _levels(self) -> tuple[FloatArray, FloatArray]:
+        """Each θ, of which NaN stands for the best, and each δ."""
+        return np.array(self.plan.thetas, dtype=float), np.array(self.plan.deltas)
 
     def _fitted(self, cells: list[Cell], number: int, stored: dict[Cell, Record]) -> dict[Cell, Record]:
         plan = self.plan
@@ -134,48 +139,61 @@ class Task:
             return self.failed(record, _note(error))
 
     def _answered(self, record: Record, evidence: Evidence) -> Record:
-        for claim, ids, wanted in zip(
-            self.plan.claims, self.query_ids, record.unanswered(self.query_ids), strict=True
-        ):
-            if not wanted.any():
-                continue
-            rows, columns = wanted.any(axis=1), wanted.any(axis=0)
+        wanted, notes = record.unanswered(self.query_ids), [""]
+        answers = blank_answers(self.query_ids, State.EVALUATED)
+        for claim, own, is_open in zip(self.plan.claims, answers, wanted, strict=True):
             try:
-                answers, notes = _answers(
-                    claim, evidence, self._thetas[columns], np.array(self.plan.deltas)[rows]
-                )
-                answers["query"] = ids[rows][:, columns]
-                record = record.with_answers(answers[wanted[rows][:, columns]], notes)
+                if not len(record.answers):
+                    note = self._fill(own, claim, evidence, *self._levels)
+                elif is_open.any():
+                    (thetas, deltas), rows, columns = self._levels, is_open.any(axis=1), is_open.any(axis=0)
+                    part = own[block := np.ix_(rows, columns)]
+                    note = self._fill(part, claim, evidence, thetas[columns], deltas[rows])
+                    own[block] = part
+                else:
+                    continue
             except Exception as error:
-                record = record.without_values(ids, State.FAILED, _note(error))
-        return record
+                own[...], note = blank_answers(own["query"], State.FAILED), _note(error)
+            if note:
+                own["note"][own["state"] != State.EVALUATED] = len(notes)
+                notes.append(note)
+        return record.with_answers(answers[wanted], notes)
 
+    def _fill(
+        self, answers: np.ndarray, claim: Claim, evidence: Evidence, thetas: FloatArray, deltas: FloatArray
+    ) -> str:
+        """Fill in blank answers at each δ (rows) and θ (columns), and say why if any lacks a value.
 
-def _answers(
-    claim: Claim, evidence: Evidence, thetas: np.ndarray, deltas: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
-    """A claim at each δ and θ, of which NaN stands for the best, with the notes of those that lack a value.
+        No answer may depend on which others were asked for, or an extended sweep would differ from one that
+        ran at once.
+        """
+        loss, value, theta_used = (answers[name] for name in NUMBERS)
+        if given := len(thetas) - math.isnan(thetas[-1]):
+            loss[:, :given] = evidence.margins.loss(thetas[:given])
+            theta_used[:] = thetas if claim.uses_theta else np.nan
+            with suppress(NotApplicable):
+                if isinstance(claim, OrderClaim) and L not in claim.order.letters:
+                    value[:, :given] = loss[:, :given] + self._term(claim, evidence, thetas[:given], deltas)
+                else:
+                    value[:, :given] = claim.curve(evidence, thetas[:given], deltas)
+        for row, delta in enumerate(deltas if given < len(thetas) else ()):
+            with suppress(NotApplicable):
+                value[row, -1], theta_used[row, -1] = claim.least(evidence, float(delta))
+                loss[row, -1] = evidence.margins.loss(theta_used[row, -1])
+        if not (lacking := np.isnan(value)).any():
+            return ""
+        answers["state"][lacking], theta_used[lacking] = State.NOT_APPLICABLE, np.nan
+        return _why_not(claim, evidence)
 
-    No answer may depend on which others were asked for, or an extended sweep would differ from one that ran
-    at once.
-    """
-    answers, given = np.zeros((len(deltas), len(thetas)), ANSWER), ~np.isnan(thetas)
-    answers["value"] = answers["theta_used"] = answers["margin_loss"] = np.nan
-    answers["margin_loss"][:, given] = evidence.margins.loss(thetas[given])
-    if claim.uses_theta:
-        answers["theta_used"] = thetas
-    with suppress(NotApplicable):
-        if given.any():
-            answers["value"][:, given] = claim.curve(evidence, thetas[given], deltas)
-    for row, delta in enumerate(deltas if not given.all() else ()):
-        with suppress(NotApplicable):
-            value, theta = claim.least(evidence, float(delta))
-            answers["value"][row, -1], answers["theta_used"][row, -1] = value, theta
-            answers["margin_loss"][row, -1] = evidence.margins.loss(theta)
-    lacking = np.isnan(answers["value"])
-    answers["state"][lacking], answers["note"][lacking] = State.NOT_APPLICABLE, 1
-    answers["theta_used"][lacking] = np.nan
-    return answers, ["", _why_not(claim, evidence) if lacking.any() else ""]
+    def _term(self, order: Claim, evidence: Evidence, thetas: FloatArray, deltas: FloatArray) -> FloatArray:
+        """What an order with no L adds to the margin loss. The replicates of a cell mostly share it."""
+        m = evidence.margins.m
+        inputs = evidence.capacity, m, evidence.n_voters, thetas.tobytes(), deltas.tobytes()
+        last = self._last_terms.get(order.name)
+        if last is None or last[0] != inputs:
+            no_loss = replace(evidence, margins=MarginSample(np.array([np.inf]), np.array([m])))
+            last = self._last_terms[order.name] = inputs, order.curve(no_loss, thetas, deltas)
+        return last[1]
 
 
 def _why_not(claim: Claim, evidence: Evidence) -> str:

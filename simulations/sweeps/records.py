@@ -83,11 +83,14 @@ class Record:
 
     def without_values(self, queries: IntArray, state: State, note: str) -> Record:
         """Give one reason for all of the queries that are still unanswered."""
-        open_queries = queries[self.unanswered(queries)]
-        answers = np.zeros(open_queries.size, ANSWER)
-        answers["query"], answers["state"] = open_queries, state
-        answers["margin_loss"] = answers["value"] = answers["theta_used"] = np.nan
-        return self.with_answers(answers, [note])
+        return self.with_answers(blank_answers(queries[self.unanswered(queries)], state), [note])
+
+
+def blank_answers(queries: IntArray, state: State) -> NDArray[Any]:
+    """An answer with no numbers for each query."""
+    answers = np.full(queries.shape, np.array((0, state, 0, *[np.nan] * len(NUMBERS)), ANSWER))
+    answers["query"] = queries
+    return answers
 
 
 def summary_of(evidence: Evidence) -> dict[str, Any]:
