@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,9 @@ from simulations.trials import Trial
 from simulations.trials.evidence import gather_evidence
 from simulations.trials.identity import digest
 from simulations.trials.inputs import Model, Source
-from simulations.truth.error import guaranteed_error, held_out_counts
+from simulations.truth.error import StructureCheck, guaranteed_error
 from simulations.truth.interval import ErrorInterval, clopper_pearson
+from simulations.truth.sampling import held_out_counts
 from simulations.votes.vote import Vote
 from theory.capacities.capacity import Capacity
 from theory.claim import Claim
@@ -95,7 +97,7 @@ class Replicate:
             vote = as_vote(fitted, X)
             evidence = gather_evidence(fitted, X, y, bounds=claims, seed=self.rng(Stream.EVIDENCE, model))
             if held_out is None:
-                error, test_error = _error_on_distribution(vote, law, test_size, tol, self.rng(Stream.TEST))
+                error, test_error = self._error_on_distribution(vote, test_size, tol)
             else:
                 mistakes, size = vote.mistakes(*held_out), len(held_out[1])
                 error, test_error = _interval(mistakes, size), mistakes / size
@@ -126,6 +128,18 @@ class Replicate:
         except NoVote:
             return Capacity(n_classes=n_classes)
 
+    def _error_on_distribution(
+        self, vote: Vote, test_size: int, tol: float
+    ) -> tuple[ErrorInterval, float | None]:
+        law = self.source.law
+        bracket = guaranteed_error(vote, law, tol, test_size, _structure_check(self.source))
+        if not test_size:
+            if bracket is None:
+                raise ValueError("only test points can tell this vote's error, so test_size must be above 0")
+            return bracket, None
+        mistakes = int(held_out_counts(vote, law, np.zeros(1), test_size, self.rng(Stream.TEST))[0])
+        return bracket or _interval(mistakes, test_size), mistakes / test_size
+
 
 def _prepared(booster: Any, rng: np.random.Generator) -> Any:
     """A copy on one thread, with a seed for each nested estimator whose seed the user left open."""
@@ -142,16 +156,10 @@ def _prepared(booster: Any, rng: np.random.Generator) -> Any:
     return model.set_params(**settings)
 
 
-def _error_on_distribution(
-    vote: Vote, law: Any, test_size: int, tol: float, rng: np.random.Generator
-) -> tuple[ErrorInterval, float | None]:
-    bracket = guaranteed_error(vote, law, tol, test_size)
-    if not test_size:
-        if bracket is None:
-            raise ValueError("only test points can tell this vote's error, so test_size must be above 0")
-        return bracket, None
-    mistakes = int(held_out_counts(vote, law, np.zeros(1), test_size, rng)[0])
-    return bracket or _interval(mistakes, test_size), mistakes / test_size
+@lru_cache(maxsize=1)
+def _structure_check(source: Source) -> StructureCheck:
+    """Replicates come source by source, so the points of one check are enough to keep."""
+    return StructureCheck(source.law)
 
 
 def _interval(mistakes: int, size: int) -> ErrorInterval:

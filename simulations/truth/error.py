@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,15 +21,17 @@ from simulations.truth.sampling import as_fitted, default_size, held_out_counts,
 from simulations.truth.splitting import RivalWidth, splitting_bracket
 from simulations.votes.half_space_voters import HalfSpaceVoters, LinearVoters
 from simulations.votes.vote import Vote
-from theory.arrays import FloatArray
+from theory.arrays import FloatArray, IntArray
 from theory.checks import probability, whole_number
-from theory.evidence import TIE
+from theory.evidence import TIE, MarginSample
 
 SPLITTING_WORK, REPLICATE_WORK = 4 * 10**8, 8 * 10**7
 """The most work in splitting boxes, for a user's call and for a sweep's: about 2.5 and 0.5 seconds."""
 MAX_THETAS = 100_000
 CHECK_SIZE, FALSE_ALARM = 20_000, 1e-12
 """The points that a user's structure is checked on, and the probability at each θ of refusing a right one."""
+MAX_KEPT_VALUES = 2**23
+"""The most values of those points that a sweep keeps from one vote to the next."""
 HELD_OUT_STREAM = 0x7E57
 """Keeps the held-out points apart from ``distribution.sample(m, seed)``, which may be the training set."""
 
@@ -162,49 +165,73 @@ def _cdf(
     law = as_distribution(distribution)
 
     if not isinstance(seed, np.random.Generator):
-        seed = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(HELD_OUT_STREAM,)))
+        seed = _held_out_rng(seed)
     probe, labels = law.sample(256, seed)
     vote = vote_or_predictions(model, probe, labels) if any_model else as_vote(model, probe)
     vote.encode(probe)  # Refuses a model that was fitted on other features.
     size = max_test_size or default_size(vote, law)
     rival = partial(sampled_width, size=size, confidence=confidence)
-    guaranteed = _guaranteed_cdf(vote, law, thetas, tol, SPLITTING_WORK, rival)
-    return guaranteed or sampled_cdf(vote, law, thetas, tol, size, confidence, seed)
+    if guaranteed := _from_structure(vote, law, thetas, tol, SPLITTING_WORK, rival):
+        return StructureCheck(law).passed(vote, guaranteed)
+    return sampled_cdf(vote, law, thetas, tol, size, confidence, seed)
 
 
 def guaranteed_error(
-    vote: Vote, distribution: Distribution, tol: float, test_size: int = 10_000
+    vote: Vote,
+    distribution: Distribution,
+    tol: float,
+    test_size: int = 10_000,
+    check: StructureCheck | None = None,
 ) -> ErrorInterval | None:
     """The bracket of `true_error` with a replicate's share of work, or None where sampling is better.
 
     A bracket that misses ``tol`` is kept if it is narrower than a 99% interval from ``test_size`` points.
+    Votes on one distribution can share a ``check`` of it.
     """
     rival = partial(sampled_width, size=max(test_size, 1), confidence=0.99)
-    cdf = _guaranteed_cdf(vote, distribution, np.zeros(1), tol, REPLICATE_WORK, rival)
-    return None if cdf is None else _at_zero(cdf)
+    cdf = _from_structure(vote, distribution, np.zeros(1), tol, REPLICATE_WORK, rival)
+    return None if cdf is None else _at_zero((check or StructureCheck(distribution)).passed(vote, cdf))
 
 
 def _at_zero(cdf: MarginCDF) -> ErrorInterval:
     return ErrorInterval(float(cdf.low[0]), float(cdf.high[0]), cdf.method, cdf.confidence)
 
 
-def _guaranteed_cdf(
-    vote: Vote, distribution: Distribution, thetas: FloatArray, tol: float, max_work: int, rival: RivalWidth
-) -> MarginCDF | None:
-    """What the distribution's structure gives. A user's own must agree with the points that it draws."""
-    cdf = _from_structure(vote, distribution, thetas, tol, max_work, rival)
-    if cdf is None or is_built_in(distribution):
+class StructureCheck:
+    """A user's own structure must agree with the points that the distribution draws.
+
+    The points are drawn once. Every vote is scored on them, since each reads other parts of the structure.
+    """
+
+    def __init__(self, distribution: Distribution) -> None:
+        self._law = distribution
+
+    def passed(self, vote: Vote, cdf: MarginCDF) -> MarginCDF:
+        """What the structure gave for this vote, unless the points contradict it."""
+        if is_built_in(self._law):
+            return cdf
+        if CHECK_SIZE * self._law.n_features > MAX_KEPT_VALUES:
+            counts = held_out_counts(vote, self._law, cdf.theta, CHECK_SIZE, _held_out_rng(0))
+        else:
+            X, y = deepcopy(self._points)  # Another library's model may change its input in place.
+            counts = MarginSample.of(vote.margins(X, as_fitted(vote, y))).count(cdf.theta).astype(float)
+        low, high = clopper_pearson(counts, CHECK_SIZE, 1 - FALSE_ALARM)
+        for i in np.flatnonzero((low > cdf.high) | (high < cdf.low)):
+            raise ValueError(
+                f"the structure of {self._law!r:.60} is not the law of its samples: it gives a margin of at "
+                f"most {cdf.theta[i]:g} the probability {cdf.high[i]:.3g}, but {counts[i] / CHECK_SIZE:.3g} "
+                f"of {CHECK_SIZE:,} points had one"
+            )
         return cdf
-    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(HELD_OUT_STREAM,)))
-    counts = held_out_counts(vote, distribution, thetas, CHECK_SIZE, rng)
-    low, high = clopper_pearson(counts, CHECK_SIZE, 1 - FALSE_ALARM)
-    for i in np.flatnonzero((low > cdf.high) | (high < cdf.low)):
-        raise ValueError(
-            f"the structure of {distribution!r:.60} is not the law of its samples: it gives a margin of at "
-            f"most {thetas[i]:g} the probability {cdf.high[i]:.3g}, but {counts[i] / CHECK_SIZE:.3g} of "
-            f"{CHECK_SIZE:,} points had one"
-        )
-    return cdf
+
+    @cached_property
+    def _points(self) -> tuple[FloatArray, IntArray]:
+        # A sampler may fill the same arrays again.
+        return deepcopy(self._law.sample(CHECK_SIZE, _held_out_rng(0)))
+
+
+def _held_out_rng(seed: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(HELD_OUT_STREAM,)))
 
 
 def _from_structure(

@@ -13,6 +13,7 @@ import simulations as sim
 import theory
 from simulations.sweeps import table as tables
 from simulations.trials.inputs import Source
+from simulations.truth.error import CHECK_SIZE
 from tests.simulations.sweeps.sweep_probes import GRID, Scripted, Watched, assert_same, run
 
 
@@ -49,6 +50,34 @@ def test_rows_match_a_fit_by_hand():
         )
         assert row.value == pytest.approx(loss + penalty, rel=1e-9)
         assert (row.error_low, row.error_high) == pytest.approx(tuple(interval))
+
+
+def test_an_order_has_each_replicates_own_numbers():
+    orders = {"sqrt(T d/m)/θ + δ": 0, "sqrt(T d/m)/θ + δ + sqrt(L/m)": 1}
+    for formula, with_loss in orders.items():
+        grid = {"m": [40, 60], "d": [2, 3], "delta": [0.1, 0.2], "theta": [0.1, 0.9], "replicates": 4}
+        rows = run(distribution=sim.TwoNorm(p=2), booster=sim.LPBoost(), bounds=f"O({formula})", **grid)
+        assert rows.groupby(["m", "d"]).rounds.nunique().max() > 1
+        term = np.sqrt(rows.rounds * rows.d / rows.m) / rows.theta + rows.delta
+        term += with_loss * np.sqrt(rows.margin_loss / rows.m)
+        np.testing.assert_allclose(rows.value, rows.margin_loss + term, rtol=1e-9)
+
+
+def test_a_users_structure_is_checked_on_one_sample_for_every_vote():
+    sizes = []
+
+    class WrongInTheLastFeature(sim.TwoNorm):
+        def draw(self, m, rng):
+            sizes.append(m)
+            X, y = super().draw(m, rng)
+            return X * [1, -1], y
+
+    table = run(distribution=WrongInTheLastFeature(p=2), d=2, m=[50, 200], replicates=3)
+    assert sizes.count(CHECK_SIZE) == 1 and "failed" not in set(table.status)
+    with pytest.warns(RuntimeWarning, match="not the law of its samples"):
+        table = run(distribution=WrongInTheLastFeature(p=2), base=[sim.HalfSpaces(1), sim.Stumps()], m=200)
+    assert sizes.count(CHECK_SIZE) == 2
+    assert list(table.status == "failed") == list(table.base == "Stumps()")
 
 
 def test_the_bracket_agrees_with_the_test_error():
