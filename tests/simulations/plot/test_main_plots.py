@@ -9,12 +9,6 @@ import simulations as sim
 import theory
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def table():
     bound = theory.bound("sfbl_vc")

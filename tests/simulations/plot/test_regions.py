@@ -11,12 +11,6 @@ X, Y = PLANE.sample(200, seed=0)
 MODEL = sim.AdaBoost(sim.HalfSpaces(), 20).fit(X, Y)
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def test_the_rings_are_on_the_points_of_low_margin():
     low = sim.margins(MODEL, X, Y) <= 0.3
     assert 0 < low.sum() < len(X)

@@ -25,7 +25,6 @@ PLOTS = {
 def own_settings():
     with plt.rc_context({"pdf.fonttype": 3}):
         yield
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")

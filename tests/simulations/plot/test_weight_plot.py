@@ -1,4 +1,3 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from sklearn.ensemble import AdaBoostClassifier
@@ -6,12 +5,6 @@ from sklearn.ensemble import AdaBoostClassifier
 import simulations as sim
 
 X, y = sim.TwoNorm(p=5, noise=0.05).sample(300, 0)
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def curves(ax):
