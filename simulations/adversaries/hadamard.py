@@ -92,9 +92,12 @@ class BlockInstance(HardInstance):
 
     def __post_init__(self) -> None:
         require_whole(self, "blocks", 1, 2**50)
-        require_whole(self, "block_size", 1, 2**50)
-        if self.block_size.bit_count() != 1:
-            raise ValueError(f"block_size must be a power of 2, not {self.block_size}")
+        self._require_power_of_two("block_size", 1)
+
+    def _require_power_of_two(self, name: str, least: int) -> None:
+        require_whole(self, name, least, 2**50)
+        if (size := getattr(self, name)).bit_count() != 1:
+            raise ValueError(f"{name} must be a power of 2, not {size}")
 
     @property
     def _has_heavy_point(self) -> bool:
@@ -138,14 +141,17 @@ class BlockInstance(HardInstance):
         # At ``theta`` the margin loss is the training error, so no transform is needed.
         m, masses = whole_number("m", m, 1, MAX_DRAWS), self.masses().ravel()
         batch = max(1, _DRAWS_AT_ONCE // masses.size)
-        error, loss = np.empty(replicates), np.empty(replicates)
+        error, mistakes = np.empty(replicates), np.empty(replicates)
         for start in range(0, replicates, batch):
             size = min(batch, replicates - start)
             counts = rng.multinomial(m, masses, size).reshape(size, -1, 2)
-            positive = self._majority(counts[..., 1] - counts[..., 0])
-            error[start : start + size] = self._error(positive)
-            loss[start : start + size] = np.where(positive, counts[..., 0], counts[..., 1]).sum(axis=1) / m
-        return Outcomes(error, loss)
+            error[start : start + size], mistakes[start : start + size] = self._errors(counts)
+        return Outcomes(error, mistakes / m)
+
+    def _errors(self, counts: IntArray) -> tuple[FloatArray, IntArray]:
+        """The true error and the number of training mistakes, from counts by sample, point and label."""
+        positive = self._majority(counts[..., 1] - counts[..., 0])
+        return self._error(positive), np.where(positive, counts[..., 0], counts[..., 1]).sum(axis=1)
 
     def _members(self) -> BlockVoters:
         choices = product(range(2 * self.block_size), repeat=self.blocks)

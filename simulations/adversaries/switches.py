@@ -16,12 +16,11 @@ import numpy as np
 from scipy.stats import binom
 
 from simulations.adversaries.hadamard import BlockInstance, coin_masses, require_coins
-from simulations.adversaries.instance import Answer, Outcomes
-from simulations.adversaries.numbered import MAX_DRAWS, MAX_LISTED, Tally
+from simulations.adversaries.instance import Answer
+from simulations.adversaries.numbered import Tally
 from simulations.votes.voters import Voters
 from theory.arrays import FloatArray, IntArray
 from theory.capacities.capacity import Capacity
-from theory.checks import require_whole, whole_number
 
 
 def _walsh(index: int, place: IntArray) -> IntArray:
@@ -89,6 +88,9 @@ class SwitchInstance(BlockInstance):
         distinct, position = np.unique(settings, axis=0, return_inverse=True)
         return SwitchVoters(distinct, self._shape), np.bincount(position.ravel(), weights).astype(float)
 
+    def _law(self, m: int) -> None:
+        return None
+
     def _members(self) -> SwitchVoters:  # type: ignore[override]
         b, k, u = self._shape
         choices = product(*[(1, -1)] * b, (1,), *[(1, -1)] * (k - 1), range(u))
@@ -153,9 +155,6 @@ class SwitchedCoins(SwitchInstance):
     def _masses(self) -> FloatArray:
         return coin_masses(self.n_points, self.noisy)[:, :: int(self.heavy_label)]
 
-    def _law(self, m: int) -> None:
-        return None
-
 
 @dataclass(frozen=True)
 class RarestPoints(SwitchInstance):
@@ -192,9 +191,7 @@ class RarestPoints(SwitchInstance):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_whole(self, "group_size", 2, 2**50)
-        if self.group_size.bit_count() != 1:
-            raise ValueError(f"group_size must be a power of 2, not {self.group_size}")
+        self._require_power_of_two("group_size", 2)
         if self.unseen_only not in (True, False):
             raise ValueError(f"unseen_only must be True or False, not {self.unseen_only!r}")
         object.__setattr__(self, "unseen_only", bool(self.unseen_only))
@@ -228,17 +225,10 @@ class RarestPoints(SwitchInstance):
         weights = np.append(np.full(len(spikes), (1 - self.least_margin) / len(spikes)), self.least_margin)
         return self._merged(np.vstack([spikes, constant]), weights)
 
-    def simulate(self, m: int, replicates: int, rng: np.random.Generator) -> Outcomes:
-        m, masses = whole_number("m", m, 1, MAX_DRAWS), self.masses().ravel()
-        error, loss = np.empty(replicates), np.empty(replicates)
-        batch = max(1, MAX_LISTED // (8 * masses.size))
-        for start in range(0, replicates, batch):
-            size = min(batch, replicates - start)
-            least = rng.multinomial(m, masses, size)[:, 1::2].reshape(size, -1, self.group_size).min(axis=2)
-            wrong = self._is_given_up(least)
-            error[start : start + size] = wrong.sum(axis=1) / self.n_points
-            loss[start : start + size] = (least * wrong).sum(axis=1) / m
-        return Outcomes(error, loss)
+    def _errors(self, counts: IntArray) -> tuple[FloatArray, IntArray]:
+        least = counts[..., 1].reshape(len(counts), -1, self.group_size).min(axis=2)
+        wrong = self._is_given_up(least)
+        return wrong.sum(axis=1) / self.n_points, (least * wrong).sum(axis=1)
 
     def _is_given_up(self, least_count: IntArray) -> np.ndarray:
         return (least_count == 0) | (not self.unseen_only)
@@ -252,6 +242,3 @@ class RarestPoints(SwitchInstance):
 
     def _masses(self) -> FloatArray:
         return np.tile([0, 1 / self.n_points], (self.n_points, 1))
-
-    def _law(self, m: int) -> None:
-        return None
