@@ -24,7 +24,7 @@ from simulations.data.gaussian import GaussianPair, TwoNorm
 from simulations.outputs import named_after
 from simulations.sweeps.plan import classes_of_dimension
 from simulations.sweeps.running import ProgressBar, sweep
-from simulations.trials.inputs import BoosterLike, DistributionLike, Model, Source, is_data_set
+from simulations.trials.inputs import BoosterLike, DistributionLike, Model, Source, listed_sources
 from theory.checks import checked_delta, checked_theta, listed, whole_number
 from theory.claim import ClaimLike
 from theory.report import BaseReport, Table, formula, shown_rounded_down, shown_rounded_up
@@ -264,12 +264,7 @@ def verify(
     --------
     sweep : Any other grid.
     """
-    given = (
-        [distribution or GaussianPair()]
-        if distribution is None or is_data_set(distribution)
-        else distribution
-    )
-    sources = [Source.of(each) for each in listed("distribution", given)]
+    sources = [*map(Source.of, listed_sources(GaussianPair() if distribution is None else distribution))]
     if p is not None:
         sources = [_with_features(source, count) for source in sources for count in listed("p", p)]
     source, boosters = sources[0], listed("booster", booster)
@@ -289,8 +284,7 @@ def verify(
     dimensions = [] if d is None else sorted(whole_number("d", each, 1) for each in listed("d", d))
     if dimensions and sizes[0] < dimensions[-1]:
         raise ValueError(f"the bound assumes m ≥ d, but the grid has m = {sizes[0]} and d = {dimensions[-1]}")
-    if source.is_data and sizes[-1] >= len(source.law.y):
-        raise ValueError(f"m = {sizes[-1]:,} leaves no test rows: the data has {len(source.law.y):,} in all")
+    source.require_test_rows(sizes[-1])
 
     bases = listed("base", base)
     subject = Subject(

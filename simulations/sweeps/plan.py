@@ -27,7 +27,7 @@ from simulations.data.distribution import MAX_VALUES
 from simulations.sweeps.journal import Name
 from simulations.trials.fitting import Replicate
 from simulations.trials.identity import digest
-from simulations.trials.inputs import Model, Source, is_data_set
+from simulations.trials.inputs import Model, Source, listed_sources
 from theory.checks import listed, probability, whole_number
 from theory.claim import Claim, as_claim
 from theory.numerics.evaluation import DELTA, THETA, Variable
@@ -182,7 +182,7 @@ def make_plan(
     """The plan for the arguments of ``sweep``. A value that is listed twice counts once."""
     if base is not None and d is not None:
         raise ValueError("give base or d, not both: d is shorthand for a base class of that VC dimension")
-    distributions = [distribution] if is_data_set(distribution) else listed("distribution", distribution)
+    distributions = listed_sources(distribution)
     boosters, bases = listed("booster", booster), listed("base", base) if d is None else listed("d", d)
     ms, thetas, deltas = listed("m", m), listed("theta", theta), listed("delta", delta)
     bounds, counts = listed("bounds", bounds), listed("n_rounds", n_rounds)
@@ -251,9 +251,8 @@ def _check_size(cell_axes: list[list[Any]], replicates: int, row_axes: list[list
 
 def _check_source(source: Source, plan: Plan) -> None:
     label, m = source.identity.label, plan.sizes[-1]
+    source.require_test_rows(m)
     if source.is_data:
-        if m >= len(source.law.y):
-            raise ValueError(f"m = {m:,} leaves no test rows: {label} has {len(source.law.y):,} rows in all")
         if any(model.is_adversary for model in plan.models):
             raise ValueError(f"an adversary needs a distribution, and {label} is a data set")
     elif m * source.p > MAX_VALUES and not all(model.is_adversary for model in plan.models):

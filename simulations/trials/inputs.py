@@ -21,7 +21,7 @@ from simulations.data.schema import Schema, as_table, count_repeats, split_rows
 from simulations.trials import Adversary
 from simulations.trials.identity import Identity, Parameter, flat_parameters
 from simulations.trials.registry import BASE_CLASSES, BOOSTERS, DISTRIBUTIONS
-from theory.checks import look_up
+from theory.checks import listed, look_up
 
 DistributionLike: TypeAlias = (
     "Distribution | Callable[..., Any] | str | tuple[ArrayLike | pd.DataFrame, ArrayLike] | Source"
@@ -78,7 +78,7 @@ class Source:
         if isinstance(given, str):
             known = look_up("distribution or data set", given, {**DISTRIBUTIONS, **DATASETS})
             return cls._of_rows(given, *load(given)) if given in DATASETS else cls.of(_made(known))
-        if is_data_set(given):
+        if _is_data_set(given):
             return cls._of_rows(None, *given)
         law = custom.as_distribution(given)
         return cls(law, Identity.of(law))
@@ -105,6 +105,10 @@ class Source:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         return {} if self.is_data else flat_parameters(self.law)
+
+    def require_test_rows(self, m: int) -> None:
+        if self.is_data and m >= (rows := len(self.law.y)):
+            raise ValueError(f"m = {m:,} leaves no test rows: {self.identity.label} has {rows:,} rows in all")
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,7 +198,12 @@ class Model:
         return (booster.randomized or booster.base.randomized) and booster.random_state is None
 
 
-def is_data_set(given: Any) -> bool:
+def listed_sources(given: Any) -> list[Any]:
+    """One distribution or data set, or several, as a list."""
+    return [given] if _is_data_set(given) else listed("distribution", given)
+
+
+def _is_data_set(given: Any) -> bool:
     """Whether this is one pair (X, y), and not a list of two things."""
     if not isinstance(given, tuple | list) or len(given) != 2:
         return False
