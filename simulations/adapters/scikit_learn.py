@@ -51,7 +51,7 @@ def _adaboost(model: Any) -> Reading:
     """SAMME's members cast whole votes. After an early stop its weights are padded with zeros."""
     members, k = model.estimators_, len(model.classes_)
     weights = model.estimator_weights_[: len(members)].copy()
-    if all(map(_is_plain_tree, members)):
+    if all(map(is_plain_tree, members)):
         codes = np.concatenate([member.tree_.value[:, 0].argmax(axis=1) for member in members])
         vote = Ensemble.of(TreeVoters.of(_nodes(members), labelled(codes, k)), weights)
     else:
@@ -69,7 +69,7 @@ def _averaged(model: Any) -> Reading:
     members, k = getattr(model, "estimators_", [model]), len(model.classes_)
     template, features = members[0], getattr(model, "estimators_features_", None)
     weights = np.ones(len(members))
-    if all(map(_is_plain_tree, members)):
+    if all(map(is_plain_tree, members)):
         trees = TreeVoters.of(_nodes(members, features), _probabilities(members, k))
         at_nodes = trees.layout.values
         if np.abs(at_nodes).max() > 1 + _ROUND_OFF or (k > 2 and at_nodes.min() < -_ROUND_OFF):
@@ -136,7 +136,7 @@ READERS: dict[type, Callable[[Any], Reading]] = {
 }
 
 
-def _is_plain_tree(member: Any) -> bool:
+def is_plain_tree(member: Any) -> bool:
     """A tree that predicts in a way of its own is asked, like any other estimator, and not read."""
     return isinstance(member, BaseDecisionTree) and override(member) is None
 
@@ -187,6 +187,6 @@ def _input(model: Any, recode: Callable[[Any], Any] | None = None) -> LibraryInp
 
 def _limits(members: Sequence[Any], model: Any) -> TreeLimits | str:
     member = members[0]
-    if not all(map(_is_plain_tree, members)):
+    if not all(map(is_plain_tree, members)):
         return f"{type(member).__name__} models, whose capacity is not known"
     return TreeLimits(member.max_leaf_nodes, member.max_depth, get_tags(model).input_tags.allow_nan)

@@ -56,12 +56,19 @@ def code_lengths(vote: Vote, X: FloatArray, grid: Grid | None, capacity: Capacit
     return CodeLengths(nats, thetas, n_borrowed) if words else None
 
 
-def _member_words(vote: Vote, log_size: float | None, total: float) -> Iterator[Word]:
-    identities = None if log_size is None else vote.voters.identities()
-    if log_size is None or identities is None or np.any(vote.weights < 0):
-        return
+def member_weights(vote: Vote) -> FloatArray | None:
+    """The total weight on each distinct voter, or None if voters cannot be told apart."""
+    identities = vote.voters.identities()
+    # A voter with a negative weight could be another's negation, which its identity does not show.
+    if identities is None or np.any(vote.weights < 0):
+        return None
     member = np.unique(identities, axis=0, return_inverse=True)[1].ravel()
-    weights = np.bincount(member, vote.weights).astype(float)
+    return np.bincount(member, vote.weights).astype(float)
+
+
+def _member_words(vote: Vote, log_size: float | None, total: float) -> Iterator[Word]:
+    if log_size is None or (weights := member_weights(vote)) is None:
+        return
     for unit in _units(weights):
         whole = np.rint(weights / unit).astype(np.int64)
         slack, theta = _slack(np.abs(weights / unit - whole).sum(), unit / total)

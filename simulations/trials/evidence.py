@@ -19,7 +19,7 @@ from simulations.base_classes.grid import Grid
 from simulations.data.distribution import Seed
 from simulations.data.schema import Rows, Schema
 from simulations.trials.choices import Choices
-from simulations.trials.code_lengths import code_lengths
+from simulations.trials.code_lengths import code_lengths, member_weights
 from simulations.trials.out_of_bag import out_of_bag_if_any
 from simulations.trials.tree_splits import tree_splits
 from simulations.votes.stump_voters import StumpVoters
@@ -112,7 +112,7 @@ def _gather(
         grid, capacity = None, _off_the_grid(capacity)
     parts = {
         "out_of_bag": lambda: out_of_bag_if_any(model, vote, X, y),
-        "weights": lambda: None if capacity.log_size is None else _member_weights(vote),
+        "weights": lambda: None if capacity.log_size is None else _posterior(vote),
         "net_weights": lambda: None if capacity.log_size is None else _net_weights(vote),
         "grid_jumps": lambda: None if grid is None else grid_jumps(vote, encoded, grid),
         "stump_jumps": lambda: stump_jumps(vote, encoded),
@@ -254,14 +254,10 @@ def _off_the_grid(capacity: Capacity) -> Capacity:
     )
 
 
-def _member_weights(vote: Vote) -> FloatArray | None:
+def _posterior(vote: Vote) -> FloatArray | None:
     """Repeats of a voter are merged, or they would pass for a more even vote."""
-    identities = vote.voters.identities()
-    # A voter with a negative weight could be another's negation, which its identity does not show.
-    if identities is None or np.any(vote.weights < 0) or not vote.weights.any():
+    if (weights := member_weights(vote)) is None or not weights.any():
         return None
-    member = np.unique(identities, axis=0, return_inverse=True)[1].ravel()
-    weights = np.bincount(member, vote.weights)
     return weights[weights > 0] / weights.sum()
 
 

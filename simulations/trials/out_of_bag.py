@@ -19,7 +19,6 @@ from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from simulations.adapters.overrides import override
 from simulations.base_classes.base import TrainingSet
 from simulations.base_classes.grid import Grid
 from simulations.base_classes.stumps import Stumps
@@ -114,7 +113,7 @@ def _check_size(fitted: int, given: int) -> None:
 
 
 def _scikit_learns(model: Any, X: Any, codes: IntArray) -> Members:
-    from sklearn.tree import BaseDecisionTree
+    from simulations.adapters.scikit_learn import is_plain_tree  # scikit-learn's ensembles load slowly.
 
     # Weights steer the draws, so even voters that kept to their bags would not do.
     if getattr(model, "class_weight", None) is not None or getattr(model, "_sample_weight", None) is not None:
@@ -129,7 +128,7 @@ def _scikit_learns(model: Any, X: Any, codes: IntArray) -> Members:
 
     def checked(t: int, member: Any, bag: IntArray) -> tuple[IntArray, FloatArray]:
         columns, counts = X if features is None else X[:, features[t]], np.bincount(bag, minlength=len(codes))
-        is_tree = isinstance(member, BaseDecisionTree) and override(member) is None
+        is_tree = is_plain_tree(member)
         if not is_tree and has_fit_parameter(member, "sample_weight"):
             raise NotApplicable(
                 f"scikit-learn shows each {type(member).__name__} every row, with weight 0 outside its bag. "
