@@ -15,9 +15,8 @@ from simulations.conjectures import standing
 from simulations.conjectures.lower_bounds import Contradiction, search_lower_bounds
 from simulations.conjectures.paths import PathWitness
 from simulations.conjectures.standing import Standing
-from simulations.conjectures.statement import Conjecture
+from simulations.conjectures.statement import Conjecture, unchecked_assumptions
 from simulations.conjectures.tails import TailWitness
-from theory.bounds.assumptions import GENERAL
 from theory.orders.comparison import path_text
 from theory.printing import latex
 from theory.report import BaseReport, Table, formula, joined
@@ -196,8 +195,9 @@ class ConjectureReport(BaseReport):
         if self.contradicted:
             remarks.append("A contradiction rests on that theorem as the catalogue states it.")
         if self.claim.bound and (self.refuted or self.contradicted):
-            unchecked = (x for x in self.claim.bound.assumptions if x.condition is None and not x.admits)
-            remarks += [f"It was not checked that {each}." for each in unchecked if each not in GENERAL]
+            remarks += [
+                f"It was not checked that {each}." for each in unchecked_assumptions(self.claim.bound)
+            ]
         return remarks
 
     def _tables(self) -> Mapping[str, Table]:

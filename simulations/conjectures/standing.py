@@ -13,11 +13,10 @@ import numpy as np
 import pandas as pd
 import sympy
 
-from simulations.conjectures.statement import Conjecture
+from simulations.conjectures.statement import Conjecture, unchecked_assumptions
 from theory import symbols
 from theory.arrays import FloatArray
 from theory.asymptotics import Ranking, compare
-from theory.bounds.assumptions import GENERAL
 from theory.bounds.base import Bound, catalogue
 from theory.capacities.capacity import Capacity
 from theory.checks import Undecided
@@ -183,8 +182,7 @@ def _own_values(statement: Conjecture) -> FloatArray:
 def _values(bound: Bound) -> FloatArray:
     """NaN where it is not claimed, and everywhere if it needs more than these numbers."""
     # A bound for one learner or one form of vote is no rival to a bound for every vote.
-    unchecked = {each for each in bound.assumptions if each.condition is None and each.admits is None}
-    general = bound.certifies and bound.has_theta and unchecked <= GENERAL
+    general = bound.certifies and bound.has_theta and not unchecked_assumptions(bound)
     if not (general and Conjecture.of(bound).admits(_CAPACITIES[0])):
         return _with_loss([np.array(np.nan)] * len(DIMENSIONS))
     return _with_loss([bound.term(**_POINTS, **capacity_keywords(capacity)) for capacity in _CAPACITIES])

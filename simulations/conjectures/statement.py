@@ -11,6 +11,7 @@ import sympy
 from numpy.typing import ArrayLike
 
 from theory.arrays import FloatArray
+from theory.bounds.assumptions import GENERAL, Assumption
 from theory.bounds.base import Bound
 from theory.bounds.conjectured import Conjectured, from_formula
 from theory.capacities.capacity import Capacity
@@ -166,6 +167,12 @@ class Conjecture:
         for relation in self.where:
             term = np.where(relation.is_met(0, relation.excess.term(**point)), term, np.nan)
         return term
+
+
+def unchecked_assumptions(bound: Bound) -> list[Assumption]:
+    """Those that narrow a bound to some learners or votes, and that no number or capacity can test."""
+    unchecked = (each for each in bound.assumptions if each.condition is None and each.admits is None)
+    return [each for each in unchecked if each not in GENERAL]
 
 
 def has_constants(conjecture: Formula | Order | Bound) -> bool:
