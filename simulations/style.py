@@ -58,6 +58,8 @@ VENUES = {
 """The size of a figure in one column and across the page, and the sizes of its text."""
 _TYPEFACES = ("font.family", "font.serif", "font.sans-serif")
 
+VACUOUS: dict[str, Any] = {"color": "0.92", "zorder": 0, "linewidth": 0, "label": "vacuous (≥ 1)"}
+GUESSING = "always guessing one label"
 SYMBOLS = {"m": "m", "d": "d", "theta": "θ", "delta": "δ"}
 KINDS: dict[str, tuple[str, Any]] = {
     "certificate": ("proved", "-"),
@@ -276,11 +278,15 @@ def _panel_width(ax: Axes) -> float:
     return float(figure.bbox.width / figure.dpi * sum(ratios[i] for i in spec.colspan) / sum(ratios))
 
 
+def mark_zero_margin(ax: Axes) -> None:
+    ax.axvline(0, color="0.8", linewidth=0.8, zorder=0)
+
+
 def shade_vacuous(ax: Axes) -> None:
     """Shade the values from 1 up, where a bound on an error says nothing. Call it after the curves."""
     bottom, top = ax.get_ylim()
     if top > 1:
-        ax.axhspan(1, top, color="0.92", zorder=0, linewidth=0, label="vacuous (≥ 1)")
+        ax.axhspan(1, top, **VACUOUS)
         ax.set_ylim(bottom, top)
 
 

@@ -12,10 +12,13 @@ from simulations.certification.study import TableStudy
 from simulations.plot.votes import draw_cdf, padded_range
 from simulations.style import (
     COLORS,
+    GUESSING,
     KINDS,
     LABELS,
+    VACUOUS,
     as_text,
     bound_label,
+    mark_zero_margin,
     new_figure,
     page_width,
     place_legend,
@@ -27,7 +30,6 @@ from simulations.style import (
 from theory.claim import THEOREMS
 from theory.report import shown_rounded_up
 
-_GUESS = "always guessing one label"
 _MOST_BARS, _CEILING = 12, 1.25
 """Values above the ceiling are off the chart, where they would only squash the informative ones."""
 
@@ -116,7 +118,7 @@ def tightness(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.fill_between(errors.index, errors.error_low, errors.error_high, color="black", alpha=0.2, linewidth=0)
     lowest = [*errors.error_high, table.value.min(), 1.0]
     if "guess_error" in table and len(guesses := table.groupby("m").guess_error.mean().dropna()):
-        ax.plot(guesses, ":", marker="_", color="black", linewidth=1.5, label=_GUESS)
+        ax.plot(guesses, ":", marker="_", color="black", linewidth=1.5, label=GUESSING)
         lowest += list(guesses)
     ax.set(xscale="log", yscale="log", xlabel=LABELS["m"], ylabel="bound on the true error")
     ax.set_ylim(0.7 * min(value for value in lowest if value > 0), 4)
@@ -137,7 +139,7 @@ def _margins(report: Report, ax: Axes) -> None:
         return
     values = report.margins.values
     draw_cdf(ax, report.margins, padded_range(values[0], values[-1], report.theta or 0.0), color=COLORS[0])
-    ax.axvline(0, color="0.8", linewidth=0.8, zorder=0)
+    mark_zero_margin(ax)
     if report.theta is not None:
         ax.axvline(report.theta, color=COLORS[1], linestyle="--", label=f"chosen θ = {report.theta:.3g}")
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1))
@@ -153,8 +155,8 @@ def _ranking(report: Report, study: TableStudy | None, ax: Axes) -> None:
     bars = ax.barh(names, np.minimum(values, _CEILING), color=colors, height=0.6)
     backing = {"facecolor": "white", "linewidth": 0, "pad": 1}  # Lines would cross the labels.
     ax.bar_label(bars, [shown_rounded_up(v, 3) for v in values], padding=3, fontsize="small", bbox=backing)
-    ax.axvspan(1, _CEILING + 0.2, color="0.92", zorder=0, linewidth=0, label="vacuous (≥ 1)")
-    ax.axvline(report.guess_error, color="black", linestyle=":", label=_GUESS)
+    ax.axvspan(1, _CEILING + 0.2, **VACUOUS)
+    ax.axvline(report.guess_error, color="black", linestyle=":", label=GUESSING)
     if study is not None and study.test_error is not None and study.held_out_bound is not None:
         ax.axvline(study.test_error, color="black", linewidth=1, label="test error")
         ax.axvline(study.held_out_bound, color=COLORS[3], linestyle="--", label="held-out bound")

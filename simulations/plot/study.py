@@ -16,7 +16,16 @@ from simulations.analysis.study import ADVERSARY, BOUND_IN_ROUNDS, Study
 from simulations.analysis.summaries import aggregate
 from simulations.plot.gaps import LOG_DELTA, draw_slope
 from simulations.plot.sweeps import draw_bounds, scale_errors, subject
-from simulations.style import COLORS, LABELS, as_text, legend_below, page_width, set_title, styled
+from simulations.style import (
+    COLORS,
+    LABELS,
+    as_text,
+    legend_below,
+    mark_zero_margin,
+    page_width,
+    set_title,
+    styled,
+)
 
 GAP_PANELS = {
     "m": ("(d) The gap against m", LABELS["m"], "median of err − L(θ)"),
@@ -76,7 +85,7 @@ def _margins(ax: Axes, margins: pd.DataFrame, sampled: bool) -> None:
     ax.set_yscale("symlog", linthresh=least, linscale=0.3)
     ax.set_ylim(-least / 4, 1.3)
     ax.yaxis.set_major_formatter("{x:g}")
-    ax.axvline(0, color="0.8", linewidth=0.8, zorder=0)
+    mark_zero_margin(ax)
     shown = margins.loc[(margins["truth"] > least / 4) & (margins["sample"] < 1), "theta"]
     ax.set(
         xlabel=LABELS["theta"],

@@ -17,6 +17,7 @@ from simulations.analysis.slicing import along, anchor, lines, name_at
 from simulations.analysis.summaries import aggregate
 from simulations.style import (
     COLORS,
+    GUESSING,
     KINDS,
     LABELS,
     SYMBOLS,
@@ -77,7 +78,7 @@ def bound(
     through = anchor(cells, fixed)
     bounds = list(cells.groupby(["kind", "bound"], observed=True).groups)
     for group, (name, rows) in enumerate(lines(cells, x, hue, through).items()):
-        draw_bounds(ax, rows, x, name if hue else "", (group, bounds) if hue else None)
+        draw_bounds(ax, rows, x, name, (group, bounds) if hue else None)
     scale_errors([ax])
     set_title(ax, f"{subject(through, x, hue)}\n{held_in_words(through, x, hue)}")
     legend_below(ax)
@@ -190,7 +191,7 @@ def draw_bounds(
         curve(facts.iloc[:: max(1, len(facts) // 12)], "test_error", "test error", color="0.45", **hollow)
         if facts["guess_error"].notna().any():
             look = {"color": "0.45", "linewidth": 0.9, "linestyle": (0, (6, 3))}
-            ax.plot(facts[x], facts["guess_error"], label="always guessing one label", **look)
+            ax.plot(facts[x], facts["guess_error"], label=GUESSING, **look)
     label_axis(ax, x, facts[x])
     ax.set_ylabel("error or bound")
 

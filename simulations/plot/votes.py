@@ -24,6 +24,7 @@ from simulations.style import (
     as_text,
     axes_or_new,
     legend_below,
+    mark_zero_margin,
     page_width,
     place_legend,
     series_style,
@@ -106,7 +107,7 @@ def margin_cdf(
             markevery=0.2,
             **series_style(len(counts) - 1 - i, plain=True),
         )
-    ax.axvline(0, color="0.8", linewidth=0.8, zorder=0)
+    mark_zero_margin(ax)
     place_legend(ax, loc="upper left")
     return ax
 
@@ -230,7 +231,7 @@ def weights(
     )
     if hasattr(model, "loss_after") and len(vote.classes) == 2:
         _draw_curves(model, rounds, float(np.abs(vote.weights).sum()), margins, prior, ax)
-    ax.axvline(0, color="0.8", linewidth=0.8, zorder=0)
+    mark_zero_margin(ax)
     ax.set(xlabel="margin", ylabel="weight / starting weight")
     ax.set_title(f"{type(model).__name__} after {_rounds(rounds)}")
     top = max(relative.max(), *(np.asarray(line.get_ydata()).max() for line in ax.lines))
