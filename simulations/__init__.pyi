@@ -3,12 +3,12 @@ from .adapters.conversion import as_vote as as_vote
 from .adapters.conversion import margins as margins
 from .adapters.conversion import staged_errors as staged_errors
 from .adapters.conversion import staged_margins as staged_margins
-from .adversaries.adversary import InstanceAdversary as InstanceAdversary
 from .adversaries.hadamard import BiasedCoin as BiasedCoin
 from .adversaries.hadamard import FairCoin as FairCoin
 from .adversaries.hadamard import HadamardBlocks as HadamardBlocks
 from .adversaries.hadamard import UnseenPoints as UnseenPoints
 from .adversaries.instance import HardInstance as HardInstance
+from .adversaries.instance import InstanceAdversary as InstanceAdversary
 from .adversaries.numbered import Tabulated as Tabulated
 from .adversaries.search import SearchAdversary as SearchAdversary
 from .adversaries.subsets import CouponCollector as CouponCollector

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import theory
-from simulations.adversaries.adversary import InstanceAdversary
 from simulations.adversaries.hadamard import HadamardBlocks
+from simulations.adversaries.instance import InstanceAdversary
 from simulations.analysis.study import DELTA, Study, Subject
 from simulations.analysis.summaries import summarize
 from simulations.base_classes.base import BaseClass

@@ -1,4 +1,4 @@
-"""What every hard instance provides, and the joint law of its adversary's true error and margin loss."""
+"""What every hard instance provides, the adversary that follows its strategy, and the law of the outcome."""
 
 from __future__ import annotations
 
@@ -8,14 +8,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.stats import binom
 
-from simulations.adversaries.numbered import NumberedDistribution, Tally
+from simulations.adversaries.numbered import LABELS, NumberedDistribution, Tally, point_numbers
+from simulations.data.distribution import Distribution
+from simulations.trials import Trial
+from simulations.truth.interval import ErrorInterval
+from simulations.votes.vote import Vote
 from simulations.votes.voters import Voters
 from theory.arrays import FloatArray, IntArray
 from theory.capacities.capacity import Capacity
 from theory.checks import whole_number
+from theory.evidence import Evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +72,7 @@ class HardInstance(NumberedDistribution):
 
     Samples, simulations and ``structure()`` hold at most 2²³ points. A vote on sign switches lists up to 2ᵏu
     voters, and 2ᵏu(b + k) may be at most 2²³. A new instance is listed in
-    ``simulations/adversaries/registry.py``.
+    ``simulations/sweeps/spec.py``.
     """
 
     @property
@@ -120,6 +125,59 @@ class HardInstance(NumberedDistribution):
             answer = self.answer(tally)
             error[r], loss[r] = answer.error, tally.margins(answer.scores).loss(self.theta)
         return Outcomes(error, loss)
+
+
+def hard_instance(distribution: object) -> HardInstance:
+    if not isinstance(distribution, HardInstance):
+        raise ValueError(
+            f"this needs a hard instance, such as HadamardBlocks(), not {distribution!r:.80}. "
+            "SearchAdversary takes any small finite distribution"
+        )
+    return distribution
+
+
+def as_trial(
+    answer: Answer, tally: Tally, capacity: Capacity, test_size: int, rng: np.random.Generator
+) -> Trial:
+    """The mistakes on fresh points are binomial, so they too are drawn as a count."""
+    error = min(answer.error, 1.0)
+    return Trial(
+        Evidence(tally.margins(answer.scores), capacity, weights=answer.weights),
+        ErrorInterval(error, error, "exact"),
+        rng.binomial(test_size, error) / test_size if test_size else None,
+        len(answer.weights),
+    )
+
+
+@dataclass(frozen=True)
+class InstanceAdversary:
+    """Overfits a hard instance as badly as its class allows. Give it to a sweep as the booster.
+
+    See Also
+    --------
+    SearchAdversary : For any small class and distribution.
+
+    Examples
+    --------
+    >>> from simulations import HadamardBlocks
+    >>> hard = HadamardBlocks(blocks=4, block_size=16)
+    >>> X, y = hard.sample(4000, seed=0)
+    >>> vote = InstanceAdversary().vote(hard, X, y)
+    >>> bool(abs(vote.margins(X, y)).min() > hard.theta)
+    True
+    """
+
+    def vote(self, distribution: HardInstance, X: ArrayLike, y: ArrayLike) -> Vote:
+        """The adversary's vote on a sample, with every voter written out."""
+        instance = hard_instance(distribution)
+        voters, weights = instance.voters(Tally.of(point_numbers(X, instance.n_points), y))
+        return Vote(voters, weights, LABELS, instance.capacity, instance.encode)
+
+    def trial(self, distribution: Distribution, m: int, test_size: int, rng: np.random.Generator) -> Trial:
+        """The margins and exact true error of that vote on a sample drawn as counts."""
+        instance = hard_instance(distribution)
+        tally = instance.tally(m, rng)
+        return as_trial(instance.answer(tally), tally, instance.capacity, test_size, rng)
 
 
 MAX_HITS = 30_000

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 from scipy.sparse import block_array, eye_array
 
-from simulations.adversaries.adversary import as_trial
-from simulations.adversaries.instance import Answer, HardInstance
+from simulations.adversaries.instance import Answer, HardInstance, as_trial
 from simulations.adversaries.numbered import LABELS, Tally
 from simulations.data.distribution import Distribution, FiniteSupport
 from simulations.trials import Trial

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulations.adversaries.adversary import InstanceAdversary, hard_instance
-from simulations.adversaries.instance import HardInstance
+from simulations.adversaries.instance import HardInstance, InstanceAdversary, hard_instance
 from simulations.adversaries.numbered import MAX_DRAWS
 from simulations.analysis.grouping import Groups, Results, parts, quantile_rank
 from simulations.sweeps.running import sweep

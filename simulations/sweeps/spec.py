@@ -17,16 +17,39 @@ from typing import Any
 import numpy as np
 
 import theory
-from simulations.adversaries.registry import ADVERSARIES, INSTANCES
+from simulations.adversaries.hadamard import BiasedCoin, FairCoin, HadamardBlocks, UnseenPoints
+from simulations.adversaries.instance import InstanceAdversary
+from simulations.adversaries.numbered import NumberedDistribution, Tabulated
+from simulations.adversaries.search import SearchAdversary
+from simulations.adversaries.subsets import CouponCollector, Memorizing
+from simulations.adversaries.switches import RarestPoints, SwitchedCoins
 from simulations.base_classes.grid import Grid
 from simulations.data.bundled import DATASETS, load
 from simulations.sweeps.plan import LIMITS, Plan, make_plan
 from simulations.sweeps.running import sweep
+from simulations.trials import Adversary
 from simulations.trials.registry import BASE_CLASSES, BOOSTERS, DISTRIBUTIONS
 from theory.bounds.base import Bound
 from theory.checks import listed, look_up, whole_number
 from theory.orders.order import Order
 
+ADVERSARIES: dict[str, type[Adversary]] = {
+    kind.__name__.lower(): kind for kind in (InstanceAdversary, SearchAdversary)
+}
+INSTANCES: dict[str, type[NumberedDistribution]] = {
+    kind.__name__.lower(): kind
+    for kind in (
+        HadamardBlocks,
+        UnseenPoints,
+        Memorizing,
+        FairCoin,
+        BiasedCoin,
+        CouponCollector,
+        SwitchedCoins,
+        RarestPoints,
+        Tabulated,
+    )
+}
 ROLES: dict[str, tuple[Mapping[str, Any], tuple[str, ...]]] = {
     "distribution": ({**DISTRIBUTIONS, **INSTANCES, **{name: name for name in DATASETS}}, ("sample",)),
     "booster": ({**BOOSTERS, **ADVERSARIES}, ("fit", "trial")),
