@@ -60,8 +60,8 @@ from .certification.selection import certify as certify
 from .certification.selection import certify_margins as certify_margins
 from .certification.study import TableStudy as TableStudy
 from .certification.study import certify_table as certify_table
+from .conjectures.checking import ConjectureReport as ConjectureReport
 from .conjectures.checking import check_conjecture as check_conjecture
-from .conjectures.report import ConjectureReport as ConjectureReport
 from .data.bundled import DATASETS as DATASETS
 from .data.bundled import load as load
 from .data.custom import Marginals as Marginals

@@ -25,7 +25,7 @@ from theory.checks import listed
 from theory.claim import ClaimLike, as_claim
 
 if TYPE_CHECKING:
-    from simulations.conjectures.report import ConjectureReport
+    from simulations.conjectures.checking import ConjectureReport
 
 
 @styled()

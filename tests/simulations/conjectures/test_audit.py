@@ -8,7 +8,7 @@ import sympy
 
 import simulations as sim
 import theory
-from simulations.conjectures import report as reports
+from simulations.conjectures import checking
 from simulations.conjectures.lower_bounds import search_lower_bounds
 from simulations.conjectures.statement import Conjecture
 from tests.simulations.conjectures.known_conjectures import FALSE, FINITE, TRUE, C
@@ -131,7 +131,7 @@ def test_the_report_shows_every_part(audit):
 
 
 def test_comparisons_that_time_did_not_allow_are_named(monkeypatch):
-    monkeypatch.setattr(reports, "MAX_SECONDS", 0)
+    monkeypatch.setattr(checking, "MAX_SECONDS", 0)
     report = sim.check_conjecture("1/m")
     assert set(report.comparisons["order"]) == {"not reached"} and "ran out" in repr(report)
     with pytest.raises(ValueError, match="an order has no values"):
