@@ -3,12 +3,12 @@ from .adapters.conversion import as_vote as as_vote
 from .adapters.conversion import margins as margins
 from .adapters.conversion import staged_errors as staged_errors
 from .adapters.conversion import staged_margins as staged_margins
-from .adversaries.adversary import InstanceAdversary as InstanceAdversary
 from .adversaries.hadamard import BiasedCoin as BiasedCoin
 from .adversaries.hadamard import FairCoin as FairCoin
 from .adversaries.hadamard import HadamardBlocks as HadamardBlocks
 from .adversaries.hadamard import UnseenPoints as UnseenPoints
 from .adversaries.instance import HardInstance as HardInstance
+from .adversaries.instance import InstanceAdversary as InstanceAdversary
 from .adversaries.numbered import Tabulated as Tabulated
 from .adversaries.search import SearchAdversary as SearchAdversary
 from .adversaries.subsets import CouponCollector as CouponCollector
@@ -60,8 +60,8 @@ from .certification.selection import certify as certify
 from .certification.selection import certify_margins as certify_margins
 from .certification.study import TableStudy as TableStudy
 from .certification.study import certify_table as certify_table
+from .conjectures.checking import ConjectureReport as ConjectureReport
 from .conjectures.checking import check_conjecture as check_conjecture
-from .conjectures.report import ConjectureReport as ConjectureReport
 from .data.bundled import DATASETS as DATASETS
 from .data.bundled import load as load
 from .data.custom import Marginals as Marginals
