@@ -325,7 +325,7 @@ class Grower:
             _, target, workspace = self._labelled
         else:
             response, planes = (truth, truth < 0) if n_classes == 2 else (np.ones(len(truth)), truth)
-            target = Target(response, planes.astype(np.uint8), False, self.min_rows)
+            target = Target(response.astype(np.int8), planes.astype(np.uint8), False, self.min_rows)
             workspace = self._workspace(n_classes, self.min_rows == 1)
             self._labelled = truth, target, workspace
         tree = self._new_tree()

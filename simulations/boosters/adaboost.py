@@ -77,9 +77,9 @@ class AdaBoost(StagewiseBooster, LogOddsBooster):
 
     Notes
     -----
-    On two classes the mean exponential loss is the product of ``normalizers_``. The logarithms of the weights
-    are kept too, so a run of 100,000 rounds is stable, and a voter that errs only on a row whose weight has
-    underflowed is not taken for a perfect one.
+    On two classes the mean exponential loss is the product of ``normalizers_``. The logarithms of tiny
+    weights are kept too, so a run of 100,000 rounds is stable, and a voter that errs only on a row whose
+    weight has underflowed is not taken for a perfect one.
 
     References
     ----------
@@ -135,8 +135,9 @@ class _DiscreteRule(Rule):
     def __init__(self, sample: TrainingSet, prior: FloatArray, rivals: int) -> None:
         self.weights, self._sample = prior, sample
         wrong = np.empty(len(prior), dtype=bool)
-        sums = np.empty((block_count(len(prior)), 2))
-        self._state = Weighting(prior, np.log(prior), wrong, np.zeros(1), float(rivals), sums, current_team())
+        sums, tiny = np.empty((block_count(len(prior)), 2)), prior.min() <= math.exp(_NEGLIGIBLE)
+        logs, logged = np.log(prior) if tiny else np.empty(len(prior)), np.array([tiny])
+        self._state = Weighting(prior, logs, logged, wrong, np.zeros(1), float(rivals), sums, current_team())
 
     @cached_property
     def _labels(self) -> FloatArray:
@@ -155,11 +156,12 @@ class _DiscreteRule(Rule):
         search = learner.search._replace(layers=learner.search.layers._replace(masses=self.weights[None]))
         found, steps = np.empty(n_rounds, FOUND), np.empty(n_rounds, _STEP)
         sizes, drift = np.bincount(self._sample.codes), np.empty(self._sample.n_classes)
+        hits = np.empty((len(search.binned.team), 2), np.int64)
         n, stride = 0, 1 + _WORK_A_CALL // (search.binned.order.size + search.histogram.mass.size)
         while n == 0 or (n < n_rounds and not ends_boosting(steps["alpha"][n - 1])):
             rounds = slice(n, n + stride)
             n += boost_stumps(
-                search, learner.criterion, self._state, sizes, drift, found[rounds], steps[rounds]
+                search, learner.criterion, self._state, sizes, drift, hits, found[rounds], steps[rounds]
             )
             report_rounds(n, n_rounds)
         learner.keep(found[:n])
@@ -203,6 +205,8 @@ class Weighting(NamedTuple):
     weights: FloatArray
     logs: FloatArray
     """The weights' logarithms up to a constant, which cannot underflow."""
+    logged: NDArray[np.bool_]
+    """One flag: whether ``logs`` is up to date, as it must be while any weight is too small to trust."""
     wrong: NDArray[np.bool_]
     """Where the latest voter errs."""
     spent: FloatArray
@@ -234,7 +238,7 @@ def _compare(
 @kernel
 def reweight(state: Weighting) -> tuple[float, float, float]:
     """Return α, ε and Z, and move the weights on. α is ∞ for a perfect voter and 0 for a useless one."""
-    weights, logs, wrong, spent, rivals, sums, team = state
+    weights, logs, logged, wrong, spent, rivals, sums, team = state
     # Summing afresh each round keeps round-off in the normalizer from building up.
     _sum_blocks(team, (weights, wrong, sums))
     wrong_mass = right_mass = 0.0
@@ -243,21 +247,26 @@ def reweight(state: Weighting) -> tuple[float, float, float]:
     error = wrong_mass / (wrong_mass + right_mass)
     if error >= rivals / (rivals + 1) - TOLERANCE:
         return 0.0, error, 1.0
-    if error > _TRUSTED_ERROR:
-        step = math.log(rivals * right_mass / wrong_mass)
-    else:
+    step = math.log(rivals * right_mass / wrong_mass)
+    renews = error <= _TRUSTED_ERROR or spent[0] + step > _SPAN
+    if renews and not logged[0]:
+        logged[0] = True
+        for i in range(len(weights)):
+            logs[i] = math.log(weights[i])
+    if error <= _TRUSTED_ERROR:
         step = math.log(rivals) + _log_mass(logs, wrong, False) - _log_mass(logs, wrong, True)
         if step == math.inf:
             return math.inf, 0.0, 0.0
         error = rivals * math.exp(-step)
     up, down = rivals / (rivals + 1) / wrong_mass, 1 / (rivals + 1) / right_mass
-    _rescale(team, (weights, logs, wrong, up, down, step))
+    _rescale(team, (weights, logs[: len(logs) * logged[0]], wrong, up, down, step))
     spent[0] += step
-    if spent[0] > _SPAN or error <= _TRUSTED_ERROR:
-        total = _log_mass(logs, wrong, False) + math.log(rivals + 1)
+    if renews:
+        total, logged[0] = _log_mass(logs, wrong, False) + math.log(rivals + 1), False
         for i in range(len(weights)):
             logs[i] -= total
             weights[i] = math.exp(logs[i]) if logs[i] > _NEGLIGIBLE else 0.0
+            logged[0] |= logs[i] <= _NEGLIGIBLE
         spent[0] = 0.0
     return step / 2, error, (rivals + 1) * (1 - error) * math.exp(-step / 2)
 
@@ -275,9 +284,9 @@ def _rescale(
 ) -> None:
     start, stop = rows_of(len(weights), piece, pieces)
     for i in range(np.uint64(start), np.uint64(stop)):
-        erred = wrong[i]
-        weights[i] *= up if erred else down
-        logs[i] += step if erred else 0.0
+        weights[i] *= up if wrong[i] else down
+    for i in range(np.uint64(start), np.uint64(min(stop, len(logs)))):
+        logs[i] += step if wrong[i] else 0.0
 
 
 @inlined
@@ -292,6 +301,7 @@ def boost_stumps(
     state: Weighting,
     sizes: IntArray,
     drift: FloatArray,
+    hits: IntArray,
     found: NDArray[np.void],
     steps: NDArray[np.void],
 ) -> int:
@@ -307,11 +317,14 @@ def boost_stumps(
     for t in range(len(found)):
         if stale:
             clear(histogram)
-        add_rows(binned.team, (binned.slots, binned.first, histogram, labels, wrong, state.weights))
+        add_rows(binned, histogram, labels, wrong, state.weights)
         j, place, on_left, on_right = best_stump(search, criterion, 0.0)
         stump, step = found[t], steps[t]
         stump["column"], stump["place"], stump["on_left"], stump["on_right"] = j, place, on_left, on_right
-        hits = _mark_wrong(labels, search.goes_left, np.uint16(on_left), np.uint16(on_right), wrong)
+        leaves = np.uint16(on_left), np.uint16(on_right)
+        _mark_wrong(binned.team, (labels, search.goes_left, leaves, wrong, hits))
+        for piece in range(1, len(hits)):
+            hits[0, 0], hits[0, 1] = hits[0, 0] + hits[piece, 0], hits[0, 1] + hits[piece, 1]
         alpha, error, normalizer = reweight(state)
         step["alpha"], step["error"], step["normalizer"] = alpha, error, normalizer
         if ends_boosting(alpha):
@@ -319,7 +332,7 @@ def boost_stumps(
         up, down = state.rivals / (state.rivals + 1) / error, 1 / (state.rivals + 1) / (1 - error)
         fresh, stale = stale, state.spent[0] == 0
         for c in range(len(mass)):
-            n_right = hits[0] if c == on_left else hits[1] if c == on_right else 0
+            n_right = hits[0, 0] if c == on_left else hits[0, 1] if c == on_right else 0
             few_are_wrong = 2 * n_right > sizes[c]
             many, few = (down, up) if few_are_wrong else (up, down)
             histogram.factors[c] = 1 - many / few if n_right else 0.0
@@ -332,23 +345,26 @@ def boost_stumps(
     return len(found)
 
 
-@inlined
+@shared
 def _mark_wrong(
+    piece: int,
+    pieces: int,
     labels: NDArray[np.uint16],
     goes_left: NDArray[np.bool_],
-    on_left: np.uint16,
-    on_right: np.uint16,
+    leaves: tuple[np.uint16, np.uint16],
     wrong: NDArray[np.bool_],
-) -> tuple[int, int]:
-    """Also returns how many rows of each leaf's class are right."""
+    hits: IntArray,
+) -> None:
+    """Also counts how many rows of each leaf's class are right."""
+    (on_left, on_right), (start, stop) = leaves, rows_of(len(labels), piece, pieces)
     left_hits = right_hits = np.uint32(0)
-    for i in range(len(labels)):
+    for i in range(np.uint64(start), np.uint64(stop)):
         label = labels[i]
         hit = label == (on_left if goes_left[i] else on_right)
         wrong[i] = not hit
         left_hits = np.uint32(left_hits + np.uint32(hit & (label == on_left)))
         right_hits = np.uint32(right_hits + np.uint32(hit & (label == on_right)))
-    return int(left_hits), int(right_hits)
+    hits[piece, 0], hits[piece, 1] = left_hits, right_hits
 
 
 @shared

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from simulations.base_classes.columns import Columns
 from simulations.kernels import inlined, kernel
-from simulations.kernels.intrinsics import add_pair, list_picked, prefetch
+from simulations.kernels.intrinsics import add_pair, list_bits, picked_bits, prefetch
 from simulations.kernels.threads import Team, current_team, portion, shared
 from theory.arrays import FloatArray, IntArray
 
@@ -126,16 +126,21 @@ class Histogram(NamedTuple):
     spared: NDArray[np.uint8]
     """For each class, the mark of the rows that it leaves out."""
     picked: NDArray[np.bool_]
-    """This and the rest are each thread's room for a batch of rows."""
+    """Each thread's room for a batch of rows."""
     rows: NDArray[np.uint32]
+    """For each batch, the rows to add, class by class and counted from its first."""
     amounts: FloatArray
+    ends: IntArray
+    """For each batch, 0 and then where each class's list ends."""
 
 
 def empty_histogram(binned: BinnedColumns, n_channels: int) -> Histogram:
-    room = len(binned.team), -(-min(BATCH, binned.order.shape[1]) // 64) * 64
+    m = binned.order.shape[1]
+    n_batches, room = -(-m // BATCH), min(BATCH, m) + 64
     return Histogram(
         np.zeros((n_channels, len(binned.end))), np.empty(n_channels), np.empty(n_channels, np.uint8),
-        np.zeros(room, np.bool_), np.empty(room, np.uint32), np.empty(room),
+        np.zeros((len(binned.team), room), np.bool_), np.empty((n_batches, room), np.uint32),
+        np.empty((n_batches, room)), np.zeros((n_batches, n_channels + 1), np.int64),
     )  # fmt: skip
 
 
@@ -149,36 +154,67 @@ def clear(histogram: Histogram) -> None:
             mass[c, b] = 0.0
 
 
-@shared
+@inlined
 def add_rows(
-    piece: int,
-    pieces: int,
-    slots: NDArray[np.uint64],
-    first: IntArray,
+    binned: BinnedColumns,
     histogram: Histogram,
     labels: NDArray[np.uint16],
     marks: NDArray[np.bool_],
     weights: FloatArray,
 ) -> None:
-    """Add to each class as ``factors`` and ``spared`` say. Threads take different columns."""
-    mass, picked = histogram.mass, histogram.picked[piece]
-    rows, amounts = histogram.rows[piece], histogram.amounts[piece]
-    for start in range(0, len(labels), BATCH):
-        batch, marked = labels[start : start + BATCH], marks[start:]
+    """Add to each class as ``factors`` and ``spared`` say.
+
+    Threads list different rows and then add to different columns, so only the lists pass between them.
+    """
+    _list_rows(binned.team, (histogram, labels, marks, weights))
+    _add_listed(binned.team, (binned.slots, binned.first, histogram))
+
+
+@shared
+def _list_rows(
+    piece: int,
+    pieces: int,
+    histogram: Histogram,
+    labels: NDArray[np.uint16],
+    marks: NDArray[np.bool_],
+    weights: FloatArray,
+) -> None:
+    picked, ends = histogram.picked[piece], histogram.ends
+    for number in range(*portion(len(ends), piece, pieces)):
+        start, rows, amounts, n = number * BATCH, histogram.rows[number], histogram.amounts[number], 0
+        batch, marked, given = labels[start : start + BATCH], marks[start:], weights[start:]
+        for c in range(len(histogram.factors)):
+            factor, spared = histogram.factors[c], histogram.spared[c]
+            if factor != 0:
+                for i in range(len(batch)):
+                    picked[i] = (batch[i] == np.uint16(c)) & (np.uint8(marked[i]) != spared)
+                for at in range(0, len(batch), 64):
+                    n = list_bits(picked_bits(picked, at, len(batch)), at, rows, n)
+                for k in range(np.uint64(ends[number, c]), np.uint64(n)):
+                    amounts[k] = factor * given[rows[k]]
+            ends[number, c + 1] = n
+
+
+@shared
+def _add_listed(
+    piece: int, pieces: int, slots: NDArray[np.uint64], first: IntArray, histogram: Histogram
+) -> None:
+    mass, ends = histogram.mass, histogram.ends
+    for number in range(len(ends)):
         for c in range(len(mass)):
             # A group of columns that is left over goes to different threads for different classes.
-            share = len(slots) * piece + c % 2 * (pieces // 2)
-            low, high = share // pieces, (share + len(slots)) // pieces
-            factor, spared = histogram.factors[c], histogram.spared[c]
-            if factor == 0 or low == high:
-                continue
-            for i in range(len(batch)):
-                picked[i] = (batch[i] == np.uint16(c)) & (np.uint8(marked[i]) != spared)
-            n, given = list_picked(picked, 0, len(batch), rows), weights[start:]
-            for k in range(n):
-                amounts[k] = factor * given[rows[k]]
+            share, start = len(slots) * piece + c % 2 * (pieces // 2), number * BATCH
+            low, high, n = (
+                share // pieces,
+                (share + len(slots)) // pieces,
+                ends[number, c + 1] - ends[number, c],
+            )
+            rows, amounts = (
+                histogram.rows[number, ends[number, c] :],
+                histogram.amounts[number, ends[number, c] :],
+            )
             # Four columns at once share each row's loads, and hide the wait when rows fall in the same bin.
-            for group in range(low, high):
+            for group in range(low, high if n else low):
                 words, starts = slots[group, start:], first[4 * group : 4 * group + 5]
                 width, h0, h1 = len(starts) - 1, mass[c, starts[0] :], mass[c, starts[1] :]
                 h2, h3 = mass[c, starts[min(2, width)] :], mass[c, starts[min(3, width)] :]

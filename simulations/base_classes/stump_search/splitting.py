@@ -111,11 +111,8 @@ def fit_stump(
     else:
         for i in range(m):
             masses[0, i] = weights[i]
-        binned, histogram = search.binned, search.histogram
-        clear(histogram)
-        add_rows(
-            binned.team, (binned.slots, binned.first, histogram, channels[0], search.goes_left, masses[0])
-        )
+        clear(search.histogram)
+        add_rows(search.binned, search.histogram, channels[0], search.goes_left, masses[0])
     j, place, on_left, on_right = best_stump(search, criterion, smoothing)
     if criterion == ERROR:
         on_left, on_right = 2 * on_left - 1, 2 * on_right - 1

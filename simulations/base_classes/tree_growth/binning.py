@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulations.base_classes.tree_growth.nodes import RANK_SHIFT, EntryArray, RankedColumns
+from simulations.base_classes.tree_growth.nodes import RANK_SHIFT, EntryArray, RankedColumns, Response
 from simulations.kernels import inlined, kernel
 from simulations.kernels.intrinsics import add_at, add_pair, list_picked, prefetch, size_key, size_of_key
 from simulations.kernels.threads import Team, current_team, for_each, portion, rows_of, shared
@@ -139,7 +139,7 @@ def _list(
 class Target(NamedTuple):
     """What a tree is fitted to."""
 
-    response: FloatArray
+    response: Response
     """z, which is 1 with many classes."""
     planes: NDArray[np.uint8]
     """Where each row adds w |z|."""

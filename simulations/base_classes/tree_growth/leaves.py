@@ -21,9 +21,6 @@ from theory.arrays import FloatArray, IntArray
 
 Bitset = NDArray[np.uint64]
 
-_SIGNS = np.array([1.0, -1.0])
-"""The response of a label, by its plane, which is a byte to fetch where the response is eight."""
-
 
 class Leaves(NamedTuple):
     members: Bitset
@@ -87,21 +84,13 @@ def _claim_blocks(
         mass = moment = squares = 0.0
         for c in range(len(sums)):
             sums[c] = 0.0
-        mine = rows[first:end]
-        if target.has_neutral:
-            for row in mine:
-                weight, response, slot_of_row[row] = weights[row], target.response[row], slot
-                mass, moment = mass + weight, moment + weight * response
-                squares += weight * response * response
-            sums[2] = moment
-        else:
-            for row in mine:
-                weight, plane, slot_of_row[row] = weights[row], target.planes[row], slot
-                mass, moment = mass + weight, moment + weight * _SIGNS[plane & np.uint8(1)]
-                if len(sums) > 3:
-                    sums[np.uint64(2) + plane] += weight
-            squares, sums[2] = mass, sums[2] if len(sums) > 3 else moment
-        sums[0], sums[1] = mass, squares
+        for row in rows[first:end]:
+            weight, response, slot_of_row[row] = weights[row], target.response[row], slot
+            mass, moment = mass + weight, moment + weight * response
+            squares += weight * response * response
+            if len(sums) > 3:
+                sums[np.uint64(2) + target.planes[row]] += weight
+        sums[0], sums[1], sums[2] = mass, squares, sums[2] if len(sums) > 3 else moment
     listed.spans[piece, 1] = end
 
 

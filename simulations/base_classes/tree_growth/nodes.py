@@ -14,6 +14,8 @@ from theory.arrays import FloatArray, IntArray
 
 EntryArray = NDArray[np.uint64]
 """A row's number in the low 32 bits, and above them its value's rank. Equal values share a rank."""
+Response = FloatArray | NDArray[np.int8]
+"""Labels of ±1 may come as bytes, which stay in the cache."""
 RANK_SHIFT, ROW_BITS = np.uint64(32), np.uint64(2**32 - 1)
 NEGLIGIBLE = 1e-12
 """A share of a node's weight that round-off can hide. A node with less impurity than this is pure."""
@@ -104,7 +106,7 @@ class Scan(NamedTuple):
 
 @kernel
 def best_cut(
-    scan: Scan, weights: FloatArray, response: FloatArray, excess: float, mean: float
+    scan: Scan, weights: FloatArray, response: Response, excess: float, mean: float
 ) -> tuple[float, int]:
     """Move the rows one by one to the left side, which starts with ``excess``, and try each cut.
 

@@ -1,5 +1,6 @@
 import pickle
 
+import mpmath
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,12 +87,18 @@ def test_100_000_rounds_keep_the_identity_when_most_weights_have_underflowed():
 
 
 def test_a_voter_wrong_only_on_an_underflowed_weight_is_not_perfect():
-    sample = TrainingSet(column(0, 1, 2), np.ones(3, int), 2, np.zeros(1, bool))
-    rule = sim.AdaBoost()._rule(sample, np.array([1.0, 1.0, 1.0]) / 3)
-    rule._state.logs[:], rule.weights[:] = [0, -1000, -2000], [1, 0, 0]
-    step = rule.step(np.array([1.0, -1.0, 1.0]))
-    assert (step.alpha, step.stop) == (pytest.approx(500), None)
-    assert rule.weights == pytest.approx([0.5, 0.5, 0])
+    sample = TrainingSet(column(0, 1, 2, 3), np.ones(4, int), 2, np.zeros(1, bool))
+    rule, exact = sim.AdaBoost()._rule(sample, np.full(4, 0.25)), [mpmath.mpf(0.25)] * 4
+    # Three rows take turns to be wrong, until the fourth has no weight that a float can hold.
+    for wrong in [0, 1, 2] * 600 + [3] + [0, 1, 2] * 600 + [3]:
+        assert wrong < 3 or (rule.weights[3] == 0 and exact[3] < mpmath.mpf("1e-330"))
+        step, error = rule.step(np.where(np.arange(4) == wrong, -1.0, 1.0)), exact[wrong]
+        assert (step.alpha, step.stop) == (
+            pytest.approx(float(mpmath.log(1 / error - 1) / 2), rel=1e-9),
+            None,
+        )
+        exact = [w / (2 * error if i == wrong else 2 * (1 - error)) for i, w in enumerate(exact)]
+        exact = [w / sum(exact) for w in exact]
 
 
 def test_a_tiny_sample_weight_still_counts():
