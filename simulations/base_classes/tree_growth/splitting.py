@@ -32,7 +32,7 @@ from simulations.base_classes.tree_growth.nodes import (
     spread,
 )
 from simulations.kernels import inlined
-from simulations.kernels.intrinsics import list_picked, size_key, size_of_key
+from simulations.kernels.intrinsics import list_picked, prefetch, size_key, size_of_key
 from simulations.kernels.threads import Team, shared
 from theory.arrays import FloatArray
 
@@ -145,6 +145,8 @@ def _open_bins(
             for i in range(len(rows)):
                 members[np.uint64(n_members)] = rows[i]
                 n_members += holds(mine, np.uint32(rows[i]))
+            for i in range(n_members):
+                prefetch(weights, np.uint32(members[i]))
             first, stop = min_rows - 1 - int(counts[k]), n_rows - min_rows - int(counts[k])
             if len(means) > 1:
                 for c in range(len(means)):
