@@ -11,12 +11,12 @@ import sympy
 
 from theory.claim import THEOREMS, Claim, ClaimLike, OrderClaim, as_claim, as_stated
 from theory.orders import comparison, limits
-from theory.orders.comparison import Comparison, path_text
+from theory.orders.comparison import Comparison, typeset_path
 from theory.orders.domain import Conditions, Formula, assignments, conditions, conditions_after, letters_of
 from theory.orders.limits import Limit, limit_on, t
 from theory.orders.order import Order, summands
 from theory.parsing import as_formula, substituted
-from theory.printing import formula_text, latex
+from theory.printing import formula_text
 from theory.report import BaseReport, formula, joined
 from theory.symbols import H, L, d, delta, k, m, theta
 
@@ -151,10 +151,7 @@ class Ranking(BaseReport):
         rows: list[tuple[str, list[str]]] = []
         for word, answer in (("smaller", self.at_least), ("larger", self.at_most)):
             if answer.path:
-                steps = (
-                    formula(path_text({x: y}), f"{latex(x)} = {latex(y)}") for x, y in answer.path.items()
-                )
-                rows.append((word, ["by a factor that grows with t along " + joined(", ", steps)]))
+                rows.append((word, ["by a factor that grows with t along " + typeset_path(answer.path)]))
             elif answer.holds and self.verdict == "undecided":
                 rows.append((word, ["never by more than a constant factor"]))
         sides = joined(" and ", (formula(str(side), side.latex()) for side in self.at_most.where))

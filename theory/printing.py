@@ -9,24 +9,15 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from theory.report import MATH_SIGNS
 from theory.symbols import H
 
-_MATH = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: character for character in "<>|"},
-    **{"\\": r"\backslash", "~": r"\sim", "^": r"\hat{}", "−": "-", "≤": r"\le", "≥": r"\ge", "‖": r"\|"},
-    **{
-        "½": r"\tfrac12",
-        "²": "{}^2",
-        "⁹": "{}^9",
-        "⁻¹": "{}^{-1}",
-        "₀": "{}_0",
-        "√": r"\surd",
-        "∞": r"\infty",
-    },
-    **{"α": r"\alpha", "γ": r"\gamma", "δ": r"\delta", "ε": r"\epsilon", "η": r"\eta", "θ": r"\theta"},
-    **{"ψ": r"\psi", "Λ": r"\Lambda", "Σ": r"\Sigma", "P_S": r"\Pr_S", "P_D": r"\Pr_{\mathcal{D}}"},
-}
+_MATH = (
+    MATH_SIGNS
+    | {character: "\\" + character for character in "&%#_{}"}
+    | {"^": r"\hat{}", "²": "{}^2", "⁹": "{}^9", "⁻¹": "{}^{-1}", "₀": "{}_0"}
+    | {"ε": r"\epsilon", "P_S": r"\Pr_S", "P_D": r"\Pr_{\mathcal{D}}"}  # As the formulas print them.
+)
 _MATH_SIGN = re.compile(f"({'|'.join(map(re.escape, _MATH))})")
 
 

@@ -29,7 +29,7 @@ def _commands(signs: str, names: str) -> dict[str, str]:
 
 
 # Only what pdflatex prints in its default font encoding, so that an export fits any preamble.
-_MATH_SIGNS = (
+MATH_SIGNS = (
     _commands("αβγδεϵζηθϑ", "alpha beta gamma delta varepsilon epsilon zeta eta theta vartheta")
     | _commands("ικλμνξπρςστυ", "iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon")
     | _commands("φϕχψωΓΔΘΛΞ", "varphi phi chi psi omega Gamma Delta Theta Lambda Xi")
@@ -148,8 +148,8 @@ def latex_math(latex: str) -> str:
 
 
 def _latex_character(sign: str) -> str:
-    if sign in _MATH_SIGNS:
-        return rf"\ensuremath{{{_MATH_SIGNS[sign]}}}"
+    if sign in MATH_SIGNS:
+        return rf"\ensuremath{{{MATH_SIGNS[sign]}}}"
     if sign in _TEXT_SIGNS:
         return _TEXT_SIGNS[sign] if sign in "&%#_{}" else f"{{{_TEXT_SIGNS[sign]}}}"
     if " " <= sign <= "~":

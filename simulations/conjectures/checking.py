@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
-import sympy
 
 from simulations.conjectures import standing
 from simulations.conjectures.lower_bounds import Contradiction, search_lower_bounds
@@ -19,11 +18,10 @@ from simulations.conjectures.statement import Conjecture, has_constants, uncheck
 from simulations.conjectures.tails import TailWitness, search_tails
 from theory.bounds.base import Bound
 from theory.checks import look_up, probability, whole_number
-from theory.orders.comparison import path_text
+from theory.orders.comparison import typeset_path
 from theory.orders.domain import Formula
 from theory.orders.order import Order
-from theory.printing import latex
-from theory.report import BaseReport, Table, formula, joined
+from theory.report import BaseReport, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -241,13 +239,8 @@ def _witnesses(each: Standing) -> list[str]:
     if each.ranking is None:
         return []
     paths = {"smaller": each.ranking.smaller_along, "larger": each.ranking.larger_along}
-    lines = [f"{word} along " + _path(path) for word, path in paths.items() if path]
+    lines = [f"{word} along " + typeset_path(path) for word, path in paths.items() if path]
     return lines + [each.ranking.reason] * (each.verdict == "undecided")
-
-
-def _path(path: Mapping[sympy.Symbol, sympy.Expr]) -> str:
-    steps = (formula(path_text({x: value}), f"{latex(x)} = {latex(value)}") for x, value in path.items())
-    return joined(", ", steps)
 
 
 def check_conjecture(

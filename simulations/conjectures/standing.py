@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -14,16 +13,13 @@ import pandas as pd
 import sympy
 
 from simulations.conjectures.statement import Conjecture, unchecked_assumptions
-from theory import symbols
 from theory.arrays import FloatArray
 from theory.asymptotics import Ranking, compare
 from theory.bounds.base import Bound, catalogue
 from theory.capacities.capacity import Capacity
-from theory.checks import Undecided
 from theory.claim import as_claim, capacity_keywords
-from theory.orders.comparison import SHATTERING, Comparison, path_text
-from theory.orders.domain import Condition, conditions, letters_of
-from theory.orders.limits import limit_on
+from theory.orders.comparison import diverging_along, path_text
+from theory.orders.domain import conditions
 from theory.report import Table
 from theory.symbols import H
 
@@ -38,8 +34,6 @@ _POINTS = {
 }
 _SHAPE = (len(THETAS), len(LOSSES), len(POWERS_OF_TEN))
 Path = Mapping[sympy.Symbol, sympy.Expr]
-_RESTING = dict.fromkeys((symbols.m, symbols.d, symbols.theta, symbols.T), 1) | {H: 2}
-_RESTING |= dict.fromkeys((symbols.delta, symbols.L), sympy.S.Half)
 _CAPACITIES = [Capacity(d, log_size=d * np.log(2), closed_under_negation=True) for d in DIMENSIONS]
 
 
@@ -100,34 +94,14 @@ def _ranked(statement: Conjecture, bound: Bound, paths: tuple[list[Path], list[P
     a, b = own.order.scaled_expr, bound.order.scaled_expr
     sides = conditions([own.side_conditions, bound.side_conditions, statement.where])
     alike = getattr(own, "meanings", None) == getattr(bound, "meanings", None)
-    larger = _diverging(a, b, sides, paths[0]) if alike else None
-    if larger is not None and (smaller := _diverging(b, a, sides, paths[1])) is not None:
+    larger = diverging_along(paths[0], a, b, sides) if alike else None
+    if larger is not None and (smaller := diverging_along(paths[1], b, a, sides)) is not None:
         return Ranking(own.name, bound.name, larger, smaller)
     ranking = compare(own, bound, statement.where)
     for known, path in zip(paths, (ranking.larger_along, ranking.smaller_along), strict=True):
         if path and path not in known:
             known.append(path)
     return ranking
-
-
-def _diverging(
-    a: sympy.Expr, b: sympy.Expr, sides: tuple[Condition, ...], paths: list[Path]
-) -> Comparison | None:
-    """That a is not O(b) as a bound, if one of the paths shows it."""
-    letters = letters_of(a, b, *(x for side in sides for x in (side.small, side.large)))
-    if not set(letters) <= _RESTING.keys():
-        return None
-    if {symbols.d, H} <= set(letters):
-        sides = conditions([sides, SHATTERING])
-    room = 1 - symbols.L if symbols.L in letters else sympy.S.One
-    top = sympy.Min(room, sympy.Abs(a, evaluate=False), evaluate=False)
-    ratio = sympy.Mul(top, sympy.Pow(b, -1, evaluate=False), evaluate=False)
-    for known in paths:
-        path = {letter: known.get(letter, sympy.S(_RESTING[letter])) for letter in letters}
-        with suppress(ValueError, Undecided):
-            if limit_on(ratio, path, sides).value is sympy.oo:
-                return Comparison(a, b, False, path=path, where=sides, as_bounds=True)
-    return None
 
 
 def on_the_grid(statement: Conjecture) -> pd.DataFrame:

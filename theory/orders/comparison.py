@@ -7,7 +7,8 @@ confirms.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -32,7 +33,8 @@ from theory.orders.series import NotReal
 from theory.orders.simplex import CEILING_POWER, MAX_CASES, Point, Problem, upper_bound
 from theory.parsing import as_formula
 from theory.printing import formula_text, latex
-from theory.symbols import H, L, d, delta, m
+from theory.report import formula, joined
+from theory.symbols import H, L, T, d, delta, m, theta
 
 Generators: TypeAlias = tuple[sympy.Expr, ...]
 """The value of each letter's generator, as a function of t."""
@@ -44,6 +46,7 @@ _PATHS_FOR_BOUNDS = 150
 
 SHATTERING = Condition(d * sympy.log(2), sympy.log(H))
 """A class that shatters d points has at least 2^d members."""
+_AT_REST = dict.fromkeys((m, d, theta, T), S.One) | {H: S(2), delta: S.Half, L: S.Half}
 
 
 class Diverges(Exception):
@@ -277,6 +280,11 @@ def path_text(path: Mapping[sympy.Symbol, sympy.Expr]) -> str:
     return ", ".join(f"{letter} = {formula_text(value)}" for letter, value in path.items())
 
 
+def typeset_path(path: Mapping[sympy.Symbol, sympy.Expr]) -> str:
+    """A path for a report, where a line may break between its letters."""
+    return joined(", ", (formula(path_text({x: y}), f"{latex(x)} = {latex(y)}") for x, y in path.items()))
+
+
 def _step(*exprs: sympy.Expr) -> int:
     """A ratio far beyond anything that the formulas' own exponents and constants can produce."""
     numbers = {number for expr in exprs for number in expr.atoms(sympy.Rational)}
@@ -292,6 +300,18 @@ def _room(*exprs: sympy.Expr) -> sympy.Expr:
     return 1 - L if any(part.free_symbols == {L} and part.subs(L, 1) == 0 for part in parts) else S.One
 
 
+def _ratio(a: sympy.Expr, b: sympy.Expr, letters: Sequence[sympy.Symbol], as_bounds: bool) -> sympy.Expr:
+    room = 1 - L if L in letters else S.One
+    top = sympy.Min(room, sympy.Abs(a, evaluate=False), evaluate=False) if as_bounds else a
+    return sympy.Mul(top, sympy.Pow(b, -1, evaluate=False), evaluate=False)
+
+
+def _domain(a: sympy.Expr, b: sympy.Expr, where: Conditions, as_bounds: bool) -> tuple[Condition, ...]:
+    sides = conditions(where)
+    shatters = as_bounds and {d, H} <= {*letters_of(a, b, *sides_of(sides))}
+    return conditions([sides, SHATTERING]) if shatters else sides
+
+
 @lru_cache(maxsize=2048)
 def _decide(a: sympy.Expr, b: sympy.Expr, where: tuple[Condition, ...], as_bounds: bool) -> Comparison:
     if _NO_LOSS in where:
@@ -302,10 +322,7 @@ def _decide(a: sympy.Expr, b: sympy.Expr, where: tuple[Condition, ...], as_bound
         return Comparison(a, b, True, abs(a / b) if a != 0 else a)
     formulas = [a, b, *sides_of(where)]
     letters = letters_of(*formulas)
-    room = 1 - L if L in letters else S.One
-    top = sympy.Min(room, sympy.Abs(a, evaluate=False), evaluate=False) if as_bounds else a
-    ratio = sympy.Mul(top, sympy.Pow(b, -1, evaluate=False), evaluate=False)
-    finder = PathFinder(ratio, letters, where, as_bounds)
+    finder = PathFinder(_ratio(a, b, letters, as_bounds), letters, where, as_bounds)
     try:
         try:
             cases = _CASES_FOR_BOUNDS if as_bounds else MAX_CASES
@@ -339,10 +356,23 @@ def _exponential(bound: sympy.Expr) -> sympy.Expr:
 
 def is_big_o(a: sympy.Expr, b: sympy.Expr, where: Conditions = (), *, as_bounds: bool = False) -> Comparison:
     """Whether |a| ≤ C|b| for one C, or ``as_bounds`` whether min(1 − L, |a|) is, given d ≤ log₂|H|."""
-    a, b, sides = as_formula(a), as_formula(b), conditions(where)
-    if as_bounds and {d, H} <= {*letters_of(a, b, *sides_of(sides))}:
-        sides = conditions([sides, SHATTERING])
+    a, b = as_formula(a), as_formula(b)
+    sides = _domain(a, b, where, as_bounds)
     return replace(_decide(a, b, sides, as_bounds), where=sides, as_bounds=as_bounds)
+
+
+def diverging_along(
+    paths: Iterable[Mapping[sympy.Symbol, sympy.Expr]], a: sympy.Expr, b: sympy.Expr, where: Conditions
+) -> Comparison | None:
+    """That a is not O(b) as a bound, if one of the paths shows it. A letter that a path lacks is at rest."""
+    sides = _domain(a, b, where, as_bounds=True)
+    letters = letters_of(a, b, *sides_of(sides))
+    for known in paths if set(letters) <= _AT_REST.keys() else ():
+        path = {letter: known.get(letter, _AT_REST[letter]) for letter in letters}
+        with suppress(ValueError, Undecided):
+            if limit_on(_ratio(a, b, letters, as_bounds=True), path, sides).value is sympy.oo:
+                return Comparison(a, b, False, path=path, where=sides, as_bounds=True)
+    return None
 
 
 def _shorter(expr: sympy.Expr) -> Iterator[sympy.Expr]:
