@@ -124,6 +124,60 @@ def assert_same_tree(fast, slow):
     assert np.array_equal(fast.threshold[splits], slow.threshold[splits])
 
 
+@pytest.mark.parametrize("k", [2, 3])
+def test_a_sample_that_is_summed_in_blocks_is_split_as_scikit_learn_splits_it(k):
+    X, codes, weights = sample(0, m=2**14 + 65, k=k)
+    weights[::7] = 0
+    learner, peer = learner_of(sim.Trees(9), X, codes, k), DecisionTreeClassifier(max_leaf_nodes=9)
+    for _ in range(3):
+        weights /= weights.sum()
+        expected = peer.set_params(random_state=0).fit(X, codes, weights).predict(X)
+        assert np.array_equal(learner.classify(weights), 2 * expected - 1 if k == 2 else expected)
+        weights[expected != codes] *= 2
+
+
+@pytest.mark.parametrize("k", [2, 3])
+@pytest.mark.parametrize("larger", ["light", "heavy"])
+def test_a_light_child_is_split_and_labelled_as_a_heavy_one_is(k, larger):
+    # Each run of one label weighs 1e-4 of the last, so each split peels one off, down to a weight of 1e-36.
+    sizes = np.full(10, 60) if larger == "light" else 2 ** np.arange(11, 1, -1)
+    runs = np.repeat(np.arange(10), sizes)
+    X, codes = np.arange(len(runs), dtype=float)[:, None], runs % k
+    weights = 1e-4**runs / sizes[runs] * np.random.default_rng(0).uniform(1, 2, len(runs))
+    outputs = learner_of(sim.Trees(10), X, codes, k, [False]).classify(weights / weights.sum())
+    assert np.array_equal(outputs, 2 * codes - 1 if k == 2 else codes)
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_round_off_does_not_settle_a_tie_between_a_leafs_classes(k):
+    rng = np.random.default_rng(0)
+    X, codes = np.repeat([0.0, 1.0], [20 * k, 10])[:, None], np.minimum(np.arange(20 * k + 10) // 20, k - 1)
+    for shared in rng.random((30, 20)):
+        weights = np.concatenate([*(rng.permutation(shared) for _ in range(k)), rng.random(10)])
+        outputs = learner_of(sim.Trees(2), X, codes, k, [False]).classify(weights / weights.sum())
+        assert np.array_equal(outputs, np.where(X[:, 0], k - 1, -1 if k == 2 else 0))
+
+
+@pytest.mark.xfail(strict=True, reason="a leaf is dropped if round-off keeps its best cut under the bar")
+def test_a_light_class_is_split_off_wherever_it_starts():
+    X = np.arange(100.0)[:, None]
+    for start, light in product(range(2, 99), [1e-6, 1e-8]):
+        y = X[:, 0] >= start
+        model = sim.AdaBoost(sim.Trees(2), n_rounds=1).fit(X, y, np.where(y, light, 1))
+        assert model.stop_reason_ == "perfect voter", (start, light)
+
+
+@pytest.mark.xfail(strict=True, reason="w|z| is tallied in units of the node's weight, however small z is")
+def test_a_huge_response_on_a_row_of_no_weight_changes_no_regression():
+    for seed, huge in product(range(10), [1e10, 1e14, 1e16, 1e18]):
+        X, codes, weights = sample(seed, m=700)
+        response = codes + X[:, 2]
+        response[0], weights[0] = huge, 0
+        fitted = learner_of(sim.Trees(6), X, codes).regress(response, weights / weights.sum())
+        peer = DecisionTreeRegressor(max_leaf_nodes=6, random_state=0).fit(X[1:], response[1:], weights[1:])
+        assert np.allclose(fitted[1:], peer.predict(X[1:]), rtol=0, atol=1e-9), (seed, huge)
+
+
 def impurity(side, codes, weights, criterion):
     masses = [np.bincount(codes[rows], weights[rows]) for rows in (side, ~side) if rows.any()]
     masses = [mass[mass > 0] for mass in masses]

@@ -101,6 +101,18 @@ def test_a_voter_wrong_only_on_an_underflowed_weight_is_not_perfect():
         exact = [w / sum(exact) for w in exact]
 
 
+@pytest.mark.parametrize("light", [1e-190, 1e-300])
+def test_a_weight_that_starts_tiny_and_sinks_further_is_not_lost(light):
+    sample = TrainingSet(column(0, 1, 2, 3), np.ones(4, int), 2, np.zeros(1, bool))
+    prior = np.array([1 / 3, 1 / 3, 1 / 3, light])
+    exact, rule = [mpmath.mpf(weight) for weight in prior], sim.AdaBoost()._rule(sample, prior)
+    for wrong in [0, 1, 2] * 200 + [3, 0, 1, 2]:
+        odds = mpmath.fsum(exact[:wrong] + exact[wrong + 1 :]) / exact[wrong]
+        step = rule.step(np.where(np.arange(4) == wrong, -1.0, 1.0))
+        assert step.alpha == pytest.approx(float(mpmath.log(odds) / 2), rel=1e-10)
+        exact[wrong] *= odds
+
+
 def test_a_tiny_sample_weight_still_counts():
     model = sim.AdaBoost(n_rounds=2).fit(column(0, 1, 2), [-1, 1, -1], sample_weight=[1, 1e-300, 1e-200])
     assert model.errors_ == pytest.approx([1e-300, 0.5e-200], rel=1e-9, abs=0)

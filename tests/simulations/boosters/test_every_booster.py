@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -253,3 +255,37 @@ def test_an_infinite_weight_ends_the_run_of_a_users_rule():
 def test_a_step_that_is_no_number_names_its_round(step):
     with pytest.raises(ValueError, match="in round 2, Constant gave"):
         scripted(sim.Step(1.0, np.nan, 1.0), sim.Step(*step)).fit(X, Y)
+
+
+class Miscounting(sim.BaseClass):
+    """Stumps whose learner returns ``count`` values, whatever the number of rows."""
+
+    def __init__(self, count=1):
+        self.count = count
+
+    def learner(self, sample, rng):
+        learner = sim.Stumps().learner(sample, rng)
+
+        def resized(find):
+            # A view of a longer array, so that a booster that reads past its end reads nothing foreign.
+            return lambda *given: np.tile(find(*given), 2)[: self.count]
+
+        methods = {name: resized(getattr(learner, name)) for name in ("classify", "rate", "regress")}
+        return Mock(sim.Learner, wraps=learner, capacity=learner.capacity, **methods)
+
+
+UNCHECKED = pytest.mark.xfail(strict=True, reason="this booster does not count a learner's values")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name if name in ("adaboost", "lossboost") else pytest.param(name, marks=UNCHECKED)
+        for name in MODELS
+        if name != "compactboost"
+    ],
+)
+def test_a_learner_must_return_one_value_for_each_row(name):
+    for count in (1, len(Y) - 1, len(Y) + 1):
+        with pytest.raises(ValueError, match="one value for each row"):
+            clone(MODELS[name]).set_params(base=Miscounting(count)).fit(X, Y)

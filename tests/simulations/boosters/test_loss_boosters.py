@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
-from scipy.special import erfc, erfinv, expit
+from scipy.special import erfc, erfinv, expit, logsumexp, softmax
 from sklearn.tree import DecisionTreeRegressor
 
 import simulations as sim
@@ -160,6 +160,19 @@ def test_each_step_ends_where_the_loss_first_stops_falling(loss, m):
         descents = np.array([step @ phi.weight_at(start + share * step) for share in np.linspace(0, 1, 9)])
         assert descents[:-1].min() > 0 and abs(descents[-1]) < 1e-8 * descents[0]
         assert normalizer == pytest.approx(phi.at(start + step).mean() / phi.at(start).mean())
+
+
+def test_an_overflow_inside_a_loss_or_its_weight_changes_nothing():
+    # The linear term carries the margins to ±1000, where the formula meets ln(∞) and its slope ∞/∞.
+    X, y = sim.TwoNorm(p=3).sample(40, 0)
+    model = sim.LossBoost(n_rounds=3, loss="ln(1 + exp(-u) + exp(-2u)) - 5u", max_step=1000).fit(X, y)
+    margins = np.array(leads_by_round(model, X, y))
+    terms = np.array([0 * margins, -margins, -2 * margins])
+    losses = np.mean(logsumexp(terms, axis=0) - 5 * margins, axis=1)
+    slopes = 5 + np.tensordot([0, 1, 2], softmax(terms, axis=0), 1)
+    assert len(model.alphas_) == 3 and margins.min() <= -1000
+    assert model.normalizers_ == pytest.approx(losses[1:] / losses[:-1], rel=1e-9)
+    assert np.array(list(model.staged_weights(X, y))) == pytest.approx(slopes / slopes.sum(axis=1)[:, None])
 
 
 @pytest.mark.parametrize("loss", ["max(0, 1 - u)", "erfc(u)"])
