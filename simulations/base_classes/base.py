@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
 from simulations.votes.voters import Voters
@@ -97,6 +98,18 @@ class Learner(ABC):
     @abstractmethod
     def voters(self) -> tuple[Voters, FloatArray]:
         """The voters found so far, scaled into [-1, 1], and the factor by which each was divided."""
+
+
+def voter_values(returned: ArrayLike, m: int) -> FloatArray:
+    """What a learner returned for m rows, checked, since kernels read it without looking at its length."""
+    values = np.ascontiguousarray(returned, dtype=float)
+    if values.shape != (m,):
+        raise ValueError(
+            f"a learner must return one value for each row: shape {(m,)}, not {values.shape}"
+        )
+    if math.isnan(values[values.argmax()]):  # The quickest look: argmax stops at a NaN.
+        raise ValueError("a learner must return a number for each row, not NaN")
+    return values
 
 
 class BaseClass(BaseEstimator, ABC):

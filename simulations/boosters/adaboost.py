@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import theory
-from simulations.base_classes.base import BaseClass, Learner, TrainingSet
+from simulations.base_classes.base import BaseClass, Learner, TrainingSet, voter_values
 from simulations.base_classes.stump_search.binning import add_rows, clear
 from simulations.base_classes.stump_search.splitting import FOUND, TOLERANCE, StumpWorkspace, best_stump
 from simulations.base_classes.stumps import StumpLearner
@@ -144,9 +144,7 @@ class _DiscreteRule(Rule):
         return self._sample.signs if self._sample.n_classes == 2 else self._sample.codes.astype(float)
 
     def step(self, outputs: FloatArray) -> Step:
-        alpha, error, normalizer = _weigh_voter(
-            self._state, np.ascontiguousarray(outputs, float), self._labels
-        )
+        alpha, error, normalizer = _weigh_voter(self._state, outputs, self._labels)
         return Step(alpha, error, normalizer, _stop(alpha))
 
     def run(self, learner: Learner, n_rounds: int) -> Rounds:
@@ -182,7 +180,7 @@ class _RealRule(Rule):
         self.weights, self._signs, self._logs = prior, sample.signs, np.log(prior)
 
     def choose(self, learner: Learner) -> FloatArray:
-        return learner.rate(self.weights)
+        return voter_values(learner.rate(self.weights), len(self.weights))
 
     def step(self, outputs: FloatArray) -> Step:
         agreement = self._signs * outputs
@@ -220,8 +218,6 @@ class Weighting(NamedTuple):
 
 @kernel
 def _weigh_voter(state: Weighting, outputs: FloatArray, labels: FloatArray) -> tuple[float, float, float]:
-    if len(outputs) != len(labels):
-        raise ValueError("a learner must return one value for each row")
     _compare(state.team, (outputs, labels, state.wrong))
     return reweight(state)
 

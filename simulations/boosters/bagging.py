@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from simulations.base_classes.base import Learner, TrainingSet
+from simulations.base_classes.base import Learner, TrainingSet, voter_values
 from simulations.boosters.estimator import starting_weights
 from simulations.boosters.progress import counted_rounds
 from simulations.boosters.stagewise import ROUND_LIMIT, ReplayingBooster
@@ -77,7 +77,8 @@ class Bagging(ReplayingBooster):
         labels = sample.signs if sample.n_classes == 2 else sample.codes
         self._seed, self._prior, self._copies = int(rng.integers(2**63)), prior, self._given
         draws = zip(counted_rounds(round(self.n_rounds)), self._bootstraps(), strict=False)
-        self.errors_ = np.array([prior @ (learner.classify(shares) != labels) for _, shares in draws])
+        outputs = (voter_values(learner.classify(shares), len(shares)) for _, shares in draws)
+        self.errors_ = np.array([prior @ (each != labels) for each in outputs])
         self.stop_reason_, self._n_steps = ROUND_LIMIT, len(self.errors_)
         return learner.voters()
 

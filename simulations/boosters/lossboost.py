@@ -252,8 +252,6 @@ def _shift(margins: FloatArray, agreement: FloatArray, alpha: float, out: FloatA
 def _agree(
     signs: FloatArray, outputs: FloatArray, weights: FloatArray, agreement: FloatArray
 ) -> tuple[float, float, int]:
-    if len(outputs) != len(signs):
-        raise ValueError("a learner must return one value for each row")
     error, correlation, n_missed = 0.0, 0.0, 0
     for i in range(len(signs)):
         weight, value = weights[i], signs[i] * outputs[i]

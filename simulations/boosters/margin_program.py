@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from simulations.base_classes.base import Learner
+from simulations.base_classes.base import Learner, voter_values
 from simulations.boosters.margin_solvers import ACCURACY, InteriorSolver, Optimum, SimplexSolver, capped
 from theory.arrays import FloatArray, IntArray
 
@@ -218,7 +218,7 @@ class ColumnGeneration:
         last = min(self._n_rounds, len(self.errors) + 1 + program.n_constraints // 16)
         for _ in range(1 + program.n_constraints // 3):
             shown = capped(shown, caps)
-            wrong = signs * scout.classify(shown) <= 0
+            wrong = signs * voter_values(scout.classify(shown), len(shown)) <= 0
             error, pattern = float(shown @ wrong), np.packbits(wrong).tobytes()
             if pattern in known:
                 program.recall_voter(known[pattern])
@@ -241,7 +241,7 @@ class ColumnGeneration:
 
     def _search(self, shown: FloatArray, feasible: bool = False) -> tuple[NDArray[np.bool_], float]:
         """A round's mistakes and error. Under weights within the caps, its edge bounds the optimum."""
-        wrong = self._signs * self._learner.classify(shown) <= 0
+        wrong = self._signs * voter_values(self._learner.classify(shown), len(shown)) <= 0
         self.errors.append(error := float(shown @ wrong))
         if 1 - 2 * error < self.least_edge and (feasible or np.all(shown <= self._caps)):
             self._centre, self.least_edge = shown, 1 - 2 * error

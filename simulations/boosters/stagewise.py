@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from simulations.base_classes.base import Learner, TrainingSet
+from simulations.base_classes.base import Learner, TrainingSet, voter_values
 from simulations.boosters.estimator import Booster, NoVote, starting_weights, training_set
 from simulations.boosters.progress import counted_rounds
 from simulations.data.schema import Schema
@@ -87,7 +87,7 @@ class Rule(ABC):
 
     def choose(self, learner: Learner) -> FloatArray:
         """Have the learner find exactly one voter, and return its values at the rows."""
-        return learner.classify(self.weights)
+        return voter_values(learner.classify(self.weights), len(self.weights))
 
     @abstractmethod
     def step(self, outputs: FloatArray) -> Step:

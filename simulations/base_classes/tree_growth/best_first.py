@@ -48,6 +48,7 @@ class TreeWorkspace(NamedTuple):
     histograms: FloatArray
     """One for each leaf, and then the last tree's root."""
     tallies: IntArray
+    """One histogram of integers for each thread."""
     root: Root
     leaves: Leaves
     lists: tuple[RowList, RowList]
@@ -134,7 +135,7 @@ def grow_by_histograms(
             if k and not afresh:
                 combine(histogram, 1.0, histograms[slot[small]], -1.0, target)
             else:
-                fill(histogram, tallies, cells, q, lists[k], amounts, mass[node], target)
+                fill(histogram, tallies, cells, q, lists[k], amounts, mass[node], squares[node], target)
             if resumes:
                 combine(histogram, 1.0, histograms[-1], factor, target)
                 combine(histograms[-1], 0.0, histogram, 1.0, target)
@@ -151,6 +152,8 @@ def grow_by_histograms(
             gain, column[parent], last_row[parent] = best_split(
                 leaf, histograms[slot[parent]], columns.entries, bins, weights, target, search
             )
+            if last_row[parent] < 0 and gain > NEGLIGIBLE * squares[parent] / 100:
+                return 0  # The histogram promised a gain that round-off kept the bin's own rows from giving.
             priority[parent] = gain if last_row[parent] >= 0 else -np.inf
         if most == -np.inf:
             break

@@ -5,8 +5,8 @@ A node's histogram has, in each plane, the sum over the left side of the cut at 
 With many classes there is a plane for each. Otherwise write each row's weight as w = positive + negative +
 neutral, where w z = positive - negative and |z| ≤ 1, and there is a plane for each part.
 
-Rows are added as integers, in units of 2⁻⁶² of their node's weight. That is finer than a float's round-off
-and faster, and the sums do not depend on how threads share the rows.
+Rows are added as integers, in units of 2⁻⁶² of the most that a node can add to a plane. That is faster than
+floats, and the sums do not depend on how threads share the rows.
 """
 
 from __future__ import annotations
@@ -165,14 +165,18 @@ def fill(
     listed: RowList,
     weights: FloatArray,
     mass: float,
+    squares: float,
     target: Target,
 ) -> None:
-    """The histogram over q columns of some rows, which weigh ``mass`` or less. Each thread has a tally."""
+    """The histogram over q columns of some rows, with Σw ≤ ``mass`` and Σwz² ≤ ``squares``."""
     unit = max(mass, _LIGHTEST) / _WHOLE
-    _add_rows(listed.team, (tallies, cells, q, listed, weights, 1 / unit, target))
+    # Beside one huge response Σw|z| ≤ √(Σw Σwz²) is far below Σw. The floor covers squares that underflowed.
+    fine = max(np.sqrt(mass) * np.sqrt(squares), 1e-140) / _WHOLE if target.has_neutral else unit
+    _add_rows(listed.team, (tallies, cells, q, listed, weights, 1 / unit, 1 / fine, target))
     for plane in range(len(histogram)):
         if _in_use(plane - len(histogram), target):
-            tally, size = tallies[0, plane], 1.0 if plane - len(histogram) == COUNT else unit
+            tally, from_end = tallies[0, plane], plane - len(histogram)
+            size = 1.0 if from_end == COUNT else unit if from_end == NEUTRAL else fine
             for piece in range(1, len(tallies)):
                 for k in range(len(tally)):
                     tally[k] += tallies[piece, plane, k]
@@ -191,6 +195,7 @@ def _add_rows(
     listed: RowList,
     weights: FloatArray,
     scale: float,
+    fine_scale: float,
     target: Target,
 ) -> None:
     tally, rows = tallies[piece], listed.rows[listed.spans[piece, 0] : listed.spans[piece, 1]]
@@ -209,11 +214,11 @@ def _add_rows(
         prefetch(places, coming)
         prefetch(places, coming + stop - start)
         prefetch(weights, soon)
-        whole = part = np.int64(scale * weights[row] + 0.5)
+        part = weights[row]
         if target.has_neutral:
-            part = np.int64(scale * weights[row] * abs(target.response[row]) + 0.5)
-            add_at(neutral, places, start, stop, whole - part)
-        add_at(tally[target.planes[row]], places, start, stop, part)
+            part *= abs(target.response[row])
+            add_at(neutral, places, start, stop, np.int64(scale * (weights[row] - part) + 0.5))
+        add_at(tally[target.planes[row]], places, start, stop, np.int64(fine_scale * part + 0.5))
         if target.min_rows > 1:
             add_at(counts, places, start, stop, 1)
 

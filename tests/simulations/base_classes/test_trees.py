@@ -158,7 +158,6 @@ def test_round_off_does_not_settle_a_tie_between_a_leafs_classes(k):
         assert np.array_equal(outputs, np.where(X[:, 0], k - 1, -1 if k == 2 else 0))
 
 
-@pytest.mark.xfail(strict=True, reason="a leaf is dropped if round-off keeps its best cut under the bar")
 def test_a_light_class_is_split_off_wherever_it_starts():
     X = np.arange(100.0)[:, None]
     for start, light in product(range(2, 99), [1e-6, 1e-8]):
@@ -167,7 +166,6 @@ def test_a_light_class_is_split_off_wherever_it_starts():
         assert model.stop_reason_ == "perfect voter", (start, light)
 
 
-@pytest.mark.xfail(strict=True, reason="w|z| is tallied in units of the node's weight, however small z is")
 def test_a_huge_response_on_a_row_of_no_weight_changes_no_regression():
     for seed, huge in product(range(10), [1e10, 1e14, 1e16, 1e18]):
         X, codes, weights = sample(seed, m=700)

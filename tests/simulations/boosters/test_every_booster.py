@@ -257,35 +257,30 @@ def test_a_step_that_is_no_number_names_its_round(step):
         scripted(sim.Step(1.0, np.nan, 1.0), sim.Step(*step)).fit(X, Y)
 
 
-class Miscounting(sim.BaseClass):
-    """Stumps whose learner returns ``count`` values, whatever the number of rows."""
+class Spoiled(sim.BaseClass):
+    """Stumps whose learner passes its values through ``spoil``."""
 
-    def __init__(self, count=1):
-        self.count = count
+    def __init__(self, spoil=None):
+        self.spoil = spoil
 
     def learner(self, sample, rng):
         learner = sim.Stumps().learner(sample, rng)
 
-        def resized(find):
-            # A view of a longer array, so that a booster that reads past its end reads nothing foreign.
-            return lambda *given: np.tile(find(*given), 2)[: self.count]
+        def spoiled(find):
+            return lambda *given: self.spoil(find(*given))
 
-        methods = {name: resized(getattr(learner, name)) for name in ("classify", "rate", "regress")}
+        methods = {name: spoiled(getattr(learner, name)) for name in ("classify", "rate", "regress")}
         return Mock(sim.Learner, wraps=learner, capacity=learner.capacity, **methods)
 
 
-UNCHECKED = pytest.mark.xfail(strict=True, reason="this booster does not count a learner's values")
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "compactboost"])
+def test_a_learner_must_return_one_number_for_each_row(name):
+    def fit(spoil):
+        return clone(MODELS[name]).set_params(base=Spoiled(spoil)).fit(X, Y)
 
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        name if name in ("adaboost", "lossboost") else pytest.param(name, marks=UNCHECKED)
-        for name in MODELS
-        if name != "compactboost"
-    ],
-)
-def test_a_learner_must_return_one_value_for_each_row(name):
-    for count in (1, len(Y) - 1, len(Y) + 1):
+    for spoil in (lambda v: v[:1], lambda v: v[:-1], lambda v: np.append(v, 1), lambda v: v[:, None]):
         with pytest.raises(ValueError, match="one value for each row"):
-            clone(MODELS[name]).set_params(base=Miscounting(count)).fit(X, Y)
+            fit(spoil)
+    with pytest.raises(ValueError, match="not NaN"):
+        fit(lambda v: np.append(v[:-1], np.nan))
+    assert np.array_equal(fit(list).alphas_, fit(np.array).alphas_)
