@@ -157,6 +157,7 @@ def _radix_sort(
                         word = room[source, i]
                         at = np.uint64(word >> low & mask)
                         place = counts[d, at]
+                        prefetch(room[source ^ np.uint64(1)], place + np.uint64(16))
                         room[source ^ np.uint64(1), place], counts[d, at] = word, place + 1
                 for i in range(m):
                     order[k, i] = row = np.uint32(room[1, i] & MAX_ROWS)
