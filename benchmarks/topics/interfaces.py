@@ -1,6 +1,6 @@
 """Commands and reading are timed by the wall clock, with every core. A command runs in a new process, with
-kernels already compiled unless its row says otherwise. The LightGBM script reads the same file, fits 200
-stumps and plots their margins. Plots include drawing to PNG.
+Python's bytecode cached as pip leaves it, and kernels already compiled unless its row says otherwise. The
+LightGBM script reads the same file, fits 200 stumps and plots their margins. Plots include drawing to PNG.
 """
 
 import io
@@ -37,6 +37,9 @@ plt.savefig("margins.png")
 
 def command(words: list[str], folder: str, cold: bool = False) -> float:
     env = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    env.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    )  # It would leave a checkout without the bytecode that the peer has.
     if cold:
         env["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=folder)
     job = partial(subprocess.run, words, cwd=folder, env=env, check=True, capture_output=True)

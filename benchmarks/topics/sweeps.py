@@ -1,7 +1,8 @@
 """The first rows are processor time for one replicate, with its share of writing the folder. The peer is the
 loop a user would write: scikit-learn's AdaBoost with depth-1 trees, the margin loss and the O-term in numpy,
-and the error on 100,000 test points. The rows for two workers are wall-clock time for a whole call, starting
-the workers included, and need two idle cores.
+and the error on 100,000 test points. A sweep brackets the error, and by default draws 10,000 test points as
+well. The rows for two workers are wall-clock time for a whole call, starting the workers included, and need
+two idle cores.
 """
 
 import time
@@ -52,14 +53,15 @@ def run() -> Iterator[Timing]:
         table = into_folder(**grid, replicates=10)
         low, high = clopper_pearson(round(table["error_low"].mean() * 100_000), 100_000, 0.99)
         width = (table["error_high"] - table["error_low"]).max()
-        yield Timing(
-            f"a replicate: twonorm, m = {m:,}, {rounds} stumps, 50 θ, 3 δ",
-            seconds(partial(into_folder, **grid, replicates=replicates), warm=False) / replicates,
-            "scikit-learn loop",
-            seconds(partial(users_loop, m, rounds), warm=False),
-            target,
-            f"guaranteed bracket {width:.1e} wide; the peer's 99% interval is {high - low:.1e}",
+        job = f"a replicate: twonorm, m = {m:,}, {rounds} stumps, 50 θ, 3 δ"
+        ours, bare = (
+            seconds(partial(into_folder, **grid, **more, replicates=replicates), warm=False) / replicates
+            for more in ({}, {"test_size": 0})
         )
+        peer = seconds(partial(users_loop, m, rounds), warm=False)
+        remark = f"guaranteed bracket {width:.1e} wide; the peer's 99% interval is {high - low:.1e}"
+        yield Timing(job, ours, "scikit-learn loop", peer, target, remark)
+        yield Timing(f"{job}, `test_size=0`", bare, "scikit-learn loop", peer)
     for name, grid in (
         ("700 such replicates at m = 1,000", USUAL | {"replicates": 700}),
         ("6,000 tiny fits in one cell", TINY | {"replicates": 6000}),

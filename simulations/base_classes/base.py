@@ -104,9 +104,7 @@ def voter_values(returned: ArrayLike, m: int) -> FloatArray:
     """What a learner returned for m rows, checked, since kernels read it without looking at its length."""
     values = np.ascontiguousarray(returned, dtype=float)
     if values.shape != (m,):
-        raise ValueError(
-            f"a learner must return one value for each row: shape {(m,)}, not {values.shape}"
-        )
+        raise ValueError(f"a learner must return one value for each row: shape {(m,)}, not {values.shape}")
     if math.isnan(values[values.argmax()]):  # The quickest look: argmax stops at a NaN.
         raise ValueError("a learner must return a number for each row, not NaN")
     return values

@@ -53,8 +53,9 @@ class Stumps(BaseClass):
     a split may also part missing from present. A text column that is mostly numbers, with over 12 values, is
     refused until you convert it or make it categorical.
 
-    The first stump within a relative 1e-12 of the best wins. The constant comes first, then the features in
-    order, missing values right before left, and cuts from low to high.
+    The first stump within a relative 1e-12 of the least error wins, or with many classes of the most weight
+    that is right. The constant comes first, then the features in order, missing values right before left, and
+    cuts from low to high.
 
     For real AdaBoost the split minimizes 2 Σ √(W₊W₋), and a leaf says ½ ln((W₊ + s)/(W₋ + s)), where s is
     half the lightest row's starting weight. For LogitBoost it has the least weighted squared error.

@@ -5,6 +5,8 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -37,7 +39,8 @@ def _shared_options(
     pass
 
 
-def _announce_compiling() -> None:
+@contextmanager
+def _announcing_compiling() -> Iterator[None]:
     """Say it once, in whichever process is first: forked workers share the pipe and its one byte."""
     token, giver = os.pipe()
     os.write(giver, b"!")
@@ -49,6 +52,11 @@ def _announce_compiling() -> None:
     logger = logging.getLogger("theory.compilation")
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        os.close(token)
 
 
 def main() -> None:
@@ -56,13 +64,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe or a file a code page that has no θ.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    if sys.stderr.isatty():
-        _announce_compiling()
     # Imports make a million objects that last. Searching them for garbage took a quarter of a short run.
     thresholds = gc.get_threshold()
     gc.set_threshold(10**6)
     try:
-        app()
+        with _announcing_compiling():
+            app()
     except (ValueError, OSError, MemoryError) as error:
         print(f"error: {str(error) or type(error).__name__}", file=sys.stderr)
         sys.exit(2)

@@ -17,7 +17,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from bs4.dammit import UnicodeDammit
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
-from pyarrow.dataset import dataset
 
 from simulations.data import cells
 from simulations.data.cells import NUMBER, as_text, is_mostly_numbers, matches, stripped
@@ -310,6 +309,8 @@ def _workbook(path: Path, options: Options) -> Sheet:
 
 
 def _parquet(path: Path, _: Options) -> Sheet:
+    from pyarrow.dataset import dataset
+
     parts = dataset(path, partitioning="hive")
     check_cells(parts.count_rows(), len(parts.schema))
     index = (parts.schema.pandas_metadata or {}).get("index_columns", [])

@@ -91,10 +91,8 @@ def test_bad_input_gets_one_message(command, options, message):
     assert message in errors
 
 
-ON_A_TERMINAL = """
-import sys
+COMPILING = """
 from simulations import cli
-sys.stderr.isatty = lambda: sys.argv[1] == "terminal"
 
 def compile_two():
     from theory.compilation import compiled
@@ -105,11 +103,10 @@ cli.main()
 """
 
 
-@pytest.mark.parametrize(("stderr", "notices"), [("terminal", 1), ("pipe", 0)])
-def test_compiling_is_announced_once_and_only_on_a_terminal(stderr, notices):
-    done = subprocess.run([sys.executable, "-c", ON_A_TERMINAL, stderr], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert len(done.stderr.splitlines()) == done.stderr.count("Compiling") == notices
+def test_compiling_is_announced_once_and_apart_from_the_results():
+    done = subprocess.run([sys.executable, "-c", COMPILING], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert len(done.stderr.splitlines()) == done.stderr.count("Compiling") == 1
 
 
 def test_a_library_that_was_put_off_loads_on_first_use(tmp_path, monkeypatch):
