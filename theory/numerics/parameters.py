@@ -46,7 +46,7 @@ def decay_in(expr: sympy.Expr) -> sympy.Expr | None:
 
 @lru_cache(maxsize=256)
 def _careful(body: sympy.Expr, letter: sympy.Symbol) -> tuple[sympy.Expr, tuple[sympy.Expr, ...]]:
-    """The body in a form that keeps its digits, and formulas that are negative where a sum still loses them.
+    """The body in a form that keeps its digits, and formulas that are negative where it still loses them.
 
     A search would otherwise find the round-off of (exp(λ) − 1 − λ)/λ² at a tiny λ, and call it the minimum.
     """
@@ -59,7 +59,18 @@ def _careful(body: sympy.Expr, letter: sympy.Symbol) -> tuple[sympy.Expr, tuple[
     )
     sums = [x for x in body.atoms(sympy.Add) if _may_cancel(x) and _is_curved(x, letter)]
     sizes = [[sympy.Abs(part, evaluate=False) for part in (x, *x.args)] for x in sums]
-    return body, tuple(whole - _CANCELLED * sympy.Add(*parts) for whole, *parts in sizes)
+    logs = [sympy.Abs(x, evaluate=False) for x in body.atoms(sympy.log) if _may_round(x, letter)]
+    # At a whole value of 1, as in ln((N + 1)/2), a logarithm of 0 is exact.
+    near_one = [
+        sympy.Max(x - _CANCELLED, 1 - letter if letter.is_integer else -1, evaluate=False) for x in logs
+    ]
+    return body, (*(whole - _CANCELLED * sympy.Add(*parts) for whole, *parts in sizes), *near_one)
+
+
+def _may_round(logarithm: sympy.log, letter: sympy.Symbol) -> bool:
+    """Whether its argument may be rounded to 1, as in ln(1/(1 − λ)). ln(1 + x) is computed from x."""
+    inner = logarithm.args[0]
+    return not (inner.is_Add and 1 in inner.args) and any(x.has(letter) for x in inner.atoms(sympy.Add))
 
 
 def _may_cancel(expr: sympy.Expr) -> bool:

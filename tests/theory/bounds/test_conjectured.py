@@ -64,6 +64,22 @@ def test_round_off_is_not_taken_for_the_minimum():
 
 
 @pytest.mark.parametrize(
+    ("factor", "least"),
+    [
+        ("0 < λ < 1 of [ln((1 + exp(λ))/2)/λ]", 0.5),
+        ("0 < λ < 1 of [ln(0.9 + 0.1 exp(λ))/λ]", 0.1),
+        ("0 < λ < 1 of [ln(1/(1 - λ))/λ]", 1),
+        ("0 < λ < 1 of [ln((1 + λ)/(1 - λ))/λ]", 2),
+        ("N >= 1 of [N ln((N + 1)/N)]", np.log(2)),
+        ("N >= 1 of [ln((N + 1)/2) + N/100]", 0.01),
+    ],
+)
+def test_a_logarithm_whose_argument_rounds_to_one_is_not_taken_for_the_minimum(factor, least):
+    bound = conjecture(f"err <= L + min over {factor} sqrt(d/m)/θ", order="sqrt(d/m)/θ")
+    assert bound.value(m=4, d=1, theta=0.5, delta=0.05, margin_loss=0) == pytest.approx(least, rel=1e-6)
+
+
+@pytest.mark.parametrize(
     ("m", "d"), [(7, 7), (8, 7), (50, 21), (1000.5, 3.25), (1e9, 1e8), (1e18, 7), (1e200, 40)]
 )
 def test_counts_against_arbitrary_precision(m, d):
