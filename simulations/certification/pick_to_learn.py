@@ -21,6 +21,7 @@ from simulations.base_classes.grid import Grid
 from simulations.boosters.estimator import RandomState, checked_labels
 from simulations.data.schema import Rows, Schema
 from simulations.trials.evidence import Overlap
+from simulations.trials.out_of_bag import parts_of
 from theory.arrays import FloatArray, IntArray
 from theory.capacities.capacity import Capacity
 from theory.checks import NotApplicable, real_number, whole_number
@@ -162,8 +163,7 @@ class PickToLearn(ClassifierMixin, BaseEstimator):
     def _seeded(self, X: Rows, rng: np.random.Generator) -> BaseEstimator:
         """A copy of the estimator with its seeds set, unless some part of it may know the sample already."""
         learner = clone(self._learner)
-        settings = learner.get_params()
-        for part in (learner, *settings.values()):
+        for part in parts_of(learner):
             if type(part).__name__ == "FrozenEstimator":
                 raise ValueError("a FrozenEstimator may have been fitted to these rows: pass an unfitted one")
             if (
@@ -175,6 +175,7 @@ class PickToLearn(ClassifierMixin, BaseEstimator):
                     "the estimator's grid may have been made from rows of X. Declare its cuts, or pass "
                     "disjoint=True to Grid.from_holdout if you know that no row is on both sides"
                 )
+        settings = learner.get_params()
         unseeded = [
             name for name in settings if name.split("__")[-1] == "random_state" and settings[name] is None
         ]

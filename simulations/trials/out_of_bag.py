@@ -88,11 +88,23 @@ def out_of_bag(model: Model, vote: Vote, X: Rows, y: ArrayLike) -> OutOfBag:
     )
 
 
+def parts_of(value: Any) -> Iterator[Any]:
+    """An estimator and all that its settings hold, a search's candidates included."""
+    yield value
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = value.get_params(deep=False)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
+        for each in value.flat if isinstance(value, np.ndarray) else value:
+            yield from parts_of(each)
+
+
 def _check_settings(model: BaseEstimator) -> None:
     """A refit cannot show what the settings, or a subclass's way of drawing bags, know of the sample."""
     if type(model) is not Bagging and not type(model).__module__.startswith("sklearn."):
         raise NotApplicable(f"a {type(model).__name__} is a subclass, whose bags may depend on the sample")
-    for part in model.get_params().values():
+    for part in parts_of(model):
         if type(part).__name__ == "FrozenEstimator":
             raise NotApplicable("a FrozenEstimator may have been fitted to rows outside a bag")
         if isinstance(part, Grid) and part.held_out is not None:

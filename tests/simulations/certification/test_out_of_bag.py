@@ -95,6 +95,12 @@ def warmed():
             lambda: BaggingClassifier(FrozenEstimator(SVC().fit(X, 1 * (y > 0))), 2).fit(X, y),
             "FrozenEstimator",
         ),
+        (
+            lambda: BaggingClassifier(
+                GridSearchCV(make_pipeline(SVC()), {"svc": [FrozenEstimator(SVC().fit(X, 1 * (y > 0)))]}), 2
+            ).fit(X, y),
+            "FrozenEstimator",
+        ),
         (lambda: type("Mine", (RandomForestClassifier,), {"__module__": "me"})(2).fit(X, y), "subclass"),
         (warmed, "voter 0 is not what its bag"),
         (lambda: BaggingClassifier(SVC(), 2).fit(X, y), "every row, with weight 0"),

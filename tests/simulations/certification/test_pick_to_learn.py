@@ -8,6 +8,7 @@ from scipy.stats import binom, binomtest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
@@ -107,9 +108,15 @@ def test_what_may_know_the_sample_is_refused():
     for rows in (slice(None, None, -1), slice(500)):
         with pytest.raises(theory.NotApplicable, match="rows of its fit"):
             sim.certify(model, X[rows], y[rows])
+    frozen = FrozenEstimator(LogisticRegression().fit(X, y))
     for learner, reason in (
-        (make_pipeline(FrozenEstimator(LogisticRegression().fit(X, y))), "FrozenEstimator"),
+        (make_pipeline(frozen), "FrozenEstimator"),
         (sim.AdaBoost(sim.Stumps(sim.Grid.from_holdout(X[:50]))), "made from rows of X"),
+        (
+            GridSearchCV(make_pipeline(LogisticRegression()), {"logisticregression": [frozen]}),
+            "FrozenEstimator",
+        ),
+        (GridSearchCV(sim.AdaBoost(), [{"base": [sim.Stumps(sim.Grid.from_holdout(X[:50]))]}]), "rows of X"),
     ):
         with pytest.raises(ValueError, match=reason):
             sim.PickToLearn(learner).fit(X, y)
