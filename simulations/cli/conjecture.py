@@ -42,10 +42,10 @@ def conjecture(
     A formula that already holds the margin loss is tested as typed.
     The exit status is 0 whatever the verdict.
     """
-    from simulations.conjectures.statement import Conjecture
+    from simulations.conjectures.statement import Conjecture, has_constants
 
     # Reading the formula first refuses a bad one before the heavier libraries load.
-    Conjecture.of(formula, where or (), explicit=kind != "order")
+    Conjecture.of(formula, where or (), explicit=has_constants(formula) if kind is None else kind != "order")
 
     from simulations.conjectures.checking import check_conjecture
 

@@ -42,6 +42,13 @@ def test_json_reads_alike_in_any_encoding(command):
     assert output.isascii() and "θ" in json.loads(output)["kind"]
 
 
+def test_a_bound_that_is_only_an_order_is_audited_as_one_unless_told_otherwise(command):
+    status, output = command("conjecture hogsgaard_larsen --no-catalogue")
+    assert status == 0 and "Not refuted" in output
+    status, output = command("conjecture hogsgaard_larsen --kind explicit")
+    assert status == 2 and "no explicit constants" in output
+
+
 def test_version(command):
     assert command("--version") == (0, f"marginlab {version('marginlab')}\n")
 
