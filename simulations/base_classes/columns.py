@@ -43,10 +43,10 @@ class Columns(NamedTuple):
             feature = feature.repeat(1 + np.isnan(X).any(axis=0))
         return cls(X, feature, np.concatenate(([False], feature[1:] == feature[:-1])), categorical[feature])
 
-    def values(self, which: slice = slice(None)) -> FloatArray:
-        """A copy of some columns, in which a missing value is -∞ or +∞ according to its side."""
-        values = self.X.take(self.feature[which], axis=1)
-        np.copyto(values, np.where(self.missing_left[which], -np.inf, np.inf), where=np.isnan(values))
+    def values(self) -> FloatArray:
+        """A copy of the columns, in which a missing value is -∞ or +∞ according to its side."""
+        values = self.X.take(self.feature, axis=1)
+        np.copyto(values, np.where(self.missing_left, -np.inf, np.inf), where=np.isnan(values))
         return values
 
     def sort(self, cuts: Sequence[FloatArray] = ()) -> tuple[NDArray[np.uint32], NDArray[np.bool_]]:

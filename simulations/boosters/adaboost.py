@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import theory
-from simulations.base_classes.base import BaseClass, Learner, TrainingSet, voter_values
+from simulations.base_classes.base import BaseClass, Learner, TrainingSet
 from simulations.base_classes.stump_search.binning import add_rows, clear
 from simulations.base_classes.stump_search.splitting import FOUND, TOLERANCE, StumpWorkspace, best_stump
 from simulations.base_classes.stumps import StumpLearner
@@ -180,7 +180,7 @@ class _RealRule(Rule):
         self.weights, self._signs, self._logs = prior, sample.signs, np.log(prior)
 
     def choose(self, learner: Learner) -> FloatArray:
-        return voter_values(learner.rate(self.weights), len(self.weights))
+        return learner.rate(self.weights)
 
     def step(self, outputs: FloatArray) -> Step:
         agreement = self._signs * outputs

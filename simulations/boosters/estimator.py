@@ -203,8 +203,8 @@ class Booster(ClassifierMixin, BaseEstimator, ABC):
     def _needs_real_voters(self) -> bool:
         return False
 
-    def _default_base(self) -> BaseClass:
-        return Stumps()
+    def _base(self) -> BaseClass:
+        return Stumps() if self.base is None else self.base
 
     def check_parameters(self) -> None:
         """Check the booster, its base class, and that the two go together, without fitting.
@@ -222,7 +222,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC):
                 real_number(name, getattr(self, name), least, most)
         if not isinstance(self.base, BaseClass | None):
             raise ValueError(f"base must be a base class such as Stumps(), not {self.base!r}")
-        base = self._default_base() if self.base is None else self.base
+        base = self._base()
         base.check_parameters()
         if self._needs_real_voters() and not base.real_voters:
             raise ValueError(
@@ -253,7 +253,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC):
             A ValueError, if the sample has one class or no useful voter.
         """
         self.check_parameters()
-        base = self._default_base() if self.base is None else clone(self.base)
+        base = self._base() if self.base is None else clone(self.base)
         schema = Schema.of(X)
         sample, classes, prior = training_set(schema, X, y, sample_weight)
         if sample.n_classes > 2 and not self._takes_many_classes():

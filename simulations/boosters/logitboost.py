@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 import theory
-from simulations.base_classes.base import BaseClass, Learner, TrainingSet, voter_values
+from simulations.base_classes.base import BaseClass, Learner, TrainingSet
 from simulations.boosters.estimator import LogOddsBooster, RandomState, Range
 from simulations.boosters.stagewise import (
     LEAST_EDGE,
@@ -112,7 +112,7 @@ class NewtonRule(MarginRule):
         self.log_loss = self._reweigh(0.0)
 
     def choose(self, learner: Learner) -> FloatArray:
-        return voter_values(learner.regress(self.response, self.weights), len(self.weights))
+        return learner.regress(self.response, self.weights)
 
     def step(self, outputs: FloatArray) -> Step:
         # A large sample waits on memory, so the passes are fused here and blocked below.

@@ -120,7 +120,7 @@ class LPBoost(Booster):
     ) -> tuple[Voters, FloatArray]:
         nu, tol = float(self.nu), float(self.tol)
         caps = prior / np.maximum(nu, prior)
-        base = self._default_base() if self.base is None else self.base
+        base = self._base()
 
         def new_scout(rows: IntArray) -> Learner:
             return base.learner(replace(sample, X=sample.X[rows], codes=sample.codes[rows]), rng)

@@ -87,7 +87,7 @@ class Rule(ABC):
 
     def choose(self, learner: Learner) -> FloatArray:
         """Have the learner find exactly one voter, and return its values at the rows."""
-        return voter_values(learner.classify(self.weights), len(self.weights))
+        return learner.classify(self.weights)
 
     @abstractmethod
     def step(self, outputs: FloatArray) -> Step:
@@ -97,7 +97,7 @@ class Rule(ABC):
         """Boost until a step says stop, or for ``n_rounds``."""
         steps: list[Step] = []
         for _ in counted_rounds(n_rounds):
-            step = self.step(self.choose(learner))
+            step = self.step(voter_values(self.choose(learner), len(self.weights)))
             # A rule need not report its error, but NaN weights show there, which spares a look each round.
             lost = math.isnan(step.error) and not step.stop and np.isnan(self.weights).any()
             if lost or not step.alpha > -math.inf:

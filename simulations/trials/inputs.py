@@ -134,10 +134,9 @@ class Model:
             booster = clone(booster).set_params(**{name: n_rounds})
         if not isinstance(booster, Booster):
             return cls(booster, NO_BASE).identified()
-        base = booster.base if base is None else base
+        base = booster._base() if base is None else base
         if isinstance(base, str):
             base = _made(look_up("base class", base, BASE_CLASSES))
-        base = booster._default_base() if base is None else base
         if not isinstance(base, BaseClass):
             raise ValueError(f"base must be a base class such as Stumps(), not {base!r:.60}")
         return cls(clone(booster).set_params(base=clone(base)), NO_BASE).identified()
