@@ -85,8 +85,10 @@ class SwitchInstance(BlockInstance):
         return np.column_stack([np.hstack([blocks, columns]) * columns[:, :1], np.full(2**k, function)])
 
     def _merged(self, settings: IntArray, weights: FloatArray) -> tuple[SwitchVoters, FloatArray]:
-        distinct, position = np.unique(settings, axis=0, return_inverse=True)
-        return SwitchVoters(distinct, self._shape), np.bincount(position.ravel(), weights).astype(float)
+        # numpy is slow along an axis of many columns. Entries are from -1 up, so these bytes sort as rows do.
+        rows = (settings + 1).astype(">u4", order="C").view(f"V{4 * settings.shape[1]}").ravel()
+        _, first, position = np.unique(rows, return_index=True, return_inverse=True)
+        return SwitchVoters(settings[first], self._shape), np.bincount(position, weights).astype(float)
 
     def _law(self, m: int) -> None:
         return None
