@@ -76,9 +76,7 @@ def _as_bounds(first: Claim, second: Claim, where: Conditions) -> Comparison:
     a, b, asked = first.order.scaled_expr, second.order.scaled_expr, conditions(where)
     if (first.kind == "margin loss") != (second.kind == "margin loss"):
         return Comparison(a, b, None, reason="one bounds the error and the other the margin loss")
-    if getattr(first, "meanings", None) != getattr(
-        second, "meanings", None
-    ):  # A learner's bound has its own.
+    if first.meanings != second.meanings:
         return Comparison(a, b, None, reason="L and m do not mean the same in the two")
     sides = [*first.side_conditions, *second.side_conditions]
     if not (a.has(k) and b.has(k)) and not any((side.large - side.small).has(k) for side in asked):

@@ -116,6 +116,8 @@ class Claim(ABC):
     needs: tuple[str, ...] = ()
     variables: tuple[Variable, ...] = ()
     uses_theta: ClassVar[bool] = True
+    meanings: tuple[str, str] | None = None
+    """Of L and of m, in a bound for one learner, where they are not the margin loss and the sample size."""
 
     @property
     @abstractmethod

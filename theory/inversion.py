@@ -25,7 +25,7 @@ from theory.numerics.evaluation import VARIABLES, read_keywords, run, with_defau
 from theory.orders.limits import limit_along
 from theory.parsing import as_formula
 from theory.printing import formula_text
-from theory.symbols import H, L, k, m
+from theory.symbols import H, m
 
 Curve: TypeAlias = Callable[[FloatArray], FloatArray]
 Question = TypeVar("Question", bound=Callable[..., Any])
@@ -204,7 +204,8 @@ def _require_small_limit(claim: Claim, target: sympy.Expr, fixed: dict[str, Any]
     if not isinstance(claim, OrderClaim):
         return
     order = claim.order
-    given = {L: 0.0, k: 2.0} | {letter: float(value) for letter, value in read_keywords(fixed).items()}
+    with_defaults(order.expr, values := read_keywords(fixed))
+    given = {letter: float(value) for letter, value in values.items()}
     if order.expr.has(H) and given[H] < math.log(2):
         raise NotApplicable("it is an order, and so is claimed only for |H| ≥ 2", claim.name)
     path = {x: sympy.exp(value) if x == H else value for x, value in given.items() if order.expr.has(x)}

@@ -37,9 +37,8 @@ plt.savefig("margins.png")
 
 def command(words: list[str], folder: str, cold: bool = False) -> float:
     env = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
-    env.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # It would leave a checkout without the bytecode that the peer has.
+    # It would leave a checkout without the bytecode that the peer has.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     if cold:
         env["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=folder)
     job = partial(subprocess.run, words, cwd=folder, env=env, check=True, capture_output=True)

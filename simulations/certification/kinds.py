@@ -122,4 +122,5 @@ def shares(asked: Sequence[Bound], kind: Kind) -> dict[Bound, float]:
     alone = kind.fitted_by == "compression" or all(map(reads_the_fit, asked))
     for_the_fit = 0.0 if not on_the_fit else 1.0 if alone else FIT_SHARE
     groups = (on_the_fit, for_the_fit), (on_the_class, 1 - for_the_fit)
-    return {bound: share / len(sharing(group)) for group, share in groups for bound in group}
+    parts = [(group, share / len(sharing(group))) for group, share in groups if group]
+    return {bound: part for group, part in parts for bound in group}

@@ -93,8 +93,7 @@ def _ranked(statement: Conjecture, bound: Bound, paths: tuple[list[Path], list[P
     own = statement.bound or as_claim(statement.order)
     a, b = own.order.scaled_expr, bound.order.scaled_expr
     sides = conditions([own.side_conditions, bound.side_conditions, statement.where])
-    alike = getattr(own, "meanings", None) == getattr(bound, "meanings", None)
-    larger = diverging_along(paths[0], a, b, sides) if alike else None
+    larger = diverging_along(paths[0], a, b, sides) if own.meanings == bound.meanings else None
     if larger is not None and (smaller := diverging_along(paths[1], b, a, sides)) is not None:
         return Ranking(own.name, bound.name, larger, smaller)
     ranking = compare(own, bound, statement.where)

@@ -90,7 +90,7 @@ class Conjecture:
             return cls(order, relations)
         if conjecture.about != "error":
             raise ValueError(f"{conjecture.name} bounds the {conjecture.about}, not the gap from above")
-        if getattr(conjecture, "meanings", None):
+        if conjecture.meanings:
             raise ValueError(f"{conjecture.name} is for one learner, and says nothing of every vote")
         if explicit and not conjecture.certifies:
             raise ValueError(f"{conjecture.name} has no explicit constants: check it with kind='order'")

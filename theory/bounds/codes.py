@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaln
 
 from theory.arrays import FloatArray, IntArray
-from theory.evidence import Jumps
+from theory.evidence import Evidence, Jumps
 
 LARGEST_OFFSET, OFFSET_NORMALIZER = 2**16, 23
 """The prior gives an offset b up to this size the probability 1/(23 (|b| + 1))."""
@@ -149,3 +149,9 @@ def _orientations(jumps: UsedJumps, *trends: FloatArray) -> list[tuple[NDArray[n
         ((jumps.sizes < 0) ^ flipped[jumps.feature], mixture_length(flipped.sum(), (~flipped).sum()))
         for flipped in choices
     ]
+
+
+def divergence_from_uniform(evidence: Evidence) -> float:
+    """KL(Q‖P) = ln|H| − entropy(Q), rounded up. The prior P is spread over unused voters too."""
+    weights, log_size = evidence.posterior()
+    return max(log_size + float(weights @ np.log(weights)), 0.0) + 1e-13 * log_size

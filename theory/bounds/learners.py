@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -39,8 +39,7 @@ class LearnerBound(Bound):
     """A bound whose L and m are counted from the fit."""
 
     count: Callable[[Evidence], Count]
-    meanings: tuple[str, str]
-    """Of L and of m."""
+    meanings: tuple[str, str] = field()  # Required, though a Claim has a default.
     loss_term: tuple[str, float]
     """The name of the term in L, and its factor."""
     on_a_sample: Callable[[Count, float, float], float]

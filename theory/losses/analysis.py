@@ -15,6 +15,7 @@ from theory.proofs.steps import Basis, Derivation, Step
 u = sympy.Symbol("u", real=True)
 """The margin y Σα h, before it is divided by Σ|α|."""
 
+BRANCHING = (sympy.Max, sympy.Min, sympy.Abs, sympy.Piecewise)
 _SMOOTH = (sympy.exp, sympy.erf, sympy.erfc, sympy.atan, sympy.sinh, sympy.cosh, sympy.tanh)
 
 
@@ -47,12 +48,11 @@ def pieces(expr: sympy.Expr) -> list[Stretch]:
     stretches, done = [Stretch(-sympy.oo, sympy.oo, expr)], []
     while stretches:
         whole = stretches.pop()
-        branching = (sympy.Max, sympy.Min, sympy.Abs, sympy.Piecewise)
         innermost = next(
             (
                 part
                 for part in sympy.postorder_traversal(whole.value)
-                if isinstance(part, branching) and part.has(u)
+                if isinstance(part, BRANCHING) and part.has(u)
             ),
             None,
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -15,7 +15,7 @@ from sympy.codegen.cfunctions import log1p
 
 from theory.arrays import FloatArray
 from theory.checks import look_up
-from theory.losses.analysis import LossAnalysis, analyse, u
+from theory.losses.analysis import BRANCHING, LossAnalysis, analyse, u
 from theory.parsing import parse
 from theory.printing import formula_text, latex, markdown_text
 
@@ -138,7 +138,7 @@ def _weight(expr: sympy.Expr) -> sympy.Expr:
 
     Branches that meet at one margin must all take the same side, or the sum is the slope on neither.
     """
-    if expr.has(sympy.Max, sympy.Min, sympy.Abs, sympy.Piecewise):
+    if expr.has(*BRANCHING):
         return -_slope(expr)
     slope = -expr.diff(u)
     return min(slope, sympy.factor_terms(sympy.together(slope)), key=sympy.count_ops)
@@ -146,11 +146,10 @@ def _weight(expr: sympy.Expr) -> sympy.Expr:
 
 def _slope(expr: sympy.Expr) -> sympy.Expr:
     """The derivative from the right, by the chain rule around each outermost corner."""
-    branching = sympy.Max | sympy.Min | sympy.Abs | sympy.Piecewise
     if not expr.has(u):
         return sympy.S.Zero
-    if not isinstance(expr, branching):
-        corners = {part: sympy.Dummy(real=True) for part in sympy.ordered(expr.atoms(*get_args(branching)))}
+    if not isinstance(expr, BRANCHING):
+        corners = {part: sympy.Dummy(real=True) for part in sympy.ordered(expr.atoms(*BRANCHING))}
         smooth = expr.xreplace(corners)
         total = smooth.diff(u) + sum(smooth.diff(x) * _slope(part) for part, x in corners.items())
         return total.xreplace({x: part for part, x in corners.items()})

@@ -367,10 +367,11 @@ def diverging_along(
     """That a is not O(b) as a bound, if one of the paths shows it. A letter that a path lacks is at rest."""
     sides = _domain(a, b, where, as_bounds=True)
     letters = letters_of(a, b, *sides_of(sides))
+    ratio = _ratio(a, b, letters, as_bounds=True)
     for known in paths if set(letters) <= _AT_REST.keys() else ():
         path = {letter: known.get(letter, _AT_REST[letter]) for letter in letters}
         with suppress(ValueError, Undecided):
-            if limit_on(_ratio(a, b, letters, as_bounds=True), path, sides).value is sympy.oo:
+            if limit_on(ratio, path, sides).value is sympy.oo:
                 return Comparison(a, b, False, path=path, where=sides, as_bounds=True)
     return None
 

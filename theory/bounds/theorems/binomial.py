@@ -24,11 +24,12 @@ negation are first cancelled, which gives the same classifier larger margins.
 """
 
 import numpy as np
-from scipy.special import betainc, entr
+from scipy.special import betainc
 from sympy import E, log
 
 from theory.arrays import FloatArray
 from theory.bounds.assumptions import BINARY_VOTE, FINITE_CLASS
+from theory.bounds.codes import divergence_from_uniform
 from theory.bounds.factor_two import MISS, PRECISIONS, FactorTwoBound, Family, doubled, doubled_order
 from theory.bounds.formulas import B, C, budget
 from theory.evidence import Evidence
@@ -43,9 +44,7 @@ def _majority_is_wrong(n_voters: FloatArray, margins: FloatArray) -> FloatArray:
 
 
 def _families(evidence: Evidence) -> list[Family]:
-    weights, log_size = evidence.posterior()
-    each = max(log_size - entr(weights).sum(), 0.0) + 1e-13 * log_size
-    return [Family(_COUNTS, _COUNTS * each, _majority_is_wrong, len(_COUNTS))]
+    return [Family(_COUNTS, _COUNTS * divergence_from_uniform(evidence), _majority_is_wrong, len(_COUNTS))]
 
 
 BOUND = FactorTwoBound(

@@ -17,26 +17,19 @@ The published form holds for one N and one θ. This one pays ln(N(N+1)²) to hol
 Without ``divergence``, ``value`` takes the worst case, ln|H|.
 """
 
-import numpy as np
 import sympy
 from sympy import log, sqrt
 
 from theory.bounds.assumptions import BINARY_VOTE, FINITE_CLASS
 from theory.bounds.base import Bound
+from theory.bounds.codes import divergence_from_uniform
 from theory.bounds.formulas import FINITE_FAST_ORDER, MISS, SHARE, B, C
-from theory.evidence import Evidence
 from theory.numerics.evaluation import Variable
 from theory.numerics.kl import KLInverse
 from theory.symbols import H, L, N, m
 
 _KL = sympy.Symbol("K", nonnegative=True)
 _COMPLEXITY = N * _KL + log(2 * sqrt(m) / SHARE)
-
-
-def _divergence_from_uniform(evidence: Evidence) -> float:
-    """KL(Q‖P) = ln|H| − entropy(Q), rounded up. The prior P is spread over unused voters too."""
-    weights, log_size = evidence.posterior()
-    return max(log_size + float(weights @ np.log(weights)), 0.0) + 1e-13 * log_size
 
 
 BOUND = Bound(
@@ -54,7 +47,7 @@ BOUND = Bound(
             "divergence",
             "ln|H| less the weights' entropy",
             default=log(H),
-            read=_divergence_from_uniform,
+            read=divergence_from_uniform,
         ),
     ),
     order=FINITE_FAST_ORDER,
